@@ -1,0 +1,102 @@
+// Package native calls into shared libraries without cgo.
+package native
+
+import (
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+)
+
+// Library is a loaded shared library. It stays loaded until the process ends.
+type Library struct {
+	path   string
+	handle uintptr
+}
+
+// Open loads a library.
+func Open(path string) (*Library, error) {
+	handle, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Library{path, handle}, nil
+}
+
+// Func is the address of a C function that takes and returns integers and pointers.
+type Func uintptr
+
+// Bind looks up functions by name.
+func (l *Library) Bind(functions map[string]*Func) error {
+	for name, f := range functions {
+		address, err := symbol(l.handle, name)
+		if err != nil {
+			return fmt.Errorf("%s has no %s", l.path, name)
+		}
+		*f = Func(address)
+	}
+	return nil
+}
+
+// Call calls the function.
+//
+//go:uintptrescapes
+func (f Func) Call(args ...uintptr) uintptr {
+	result, _, _ := purego.SyscallN(uintptr(f), args...)
+	return result
+}
+
+// Object is a pointer to a C++ object with virtual methods.
+type Object uintptr
+
+// Call calls the method in a slot of the object's table.
+//
+//go:uintptrescapes
+func (o Object) Call(slot int, args ...uintptr) uintptr {
+	table := View[uintptr](View[uintptr](uintptr(o), 1)[0], slot+1)
+	return Func(table[slot]).Call(append([]uintptr{uintptr(o)}, args...)...)
+}
+
+// View returns n values at an address that the library gave.
+func View[T any](address uintptr, n int) []T {
+	if address == 0 {
+		return nil
+	}
+	return unsafe.Slice(*(**T)(unsafe.Pointer(&address)), n)
+}
+
+// Terminated returns the values at an address up to the first zero.
+func Terminated[T byte | uint16 | rune](address uintptr) []T {
+	n := 0
+	for address != 0 && View[T](address, n+1)[n] != 0 {
+		n++
+	}
+	return View[T](address, n)
+}
+
+// Arena lends Go memory to a library until Free. The zero Arena is ready.
+type Arena struct{ pinner runtime.Pinner }
+
+// Pin returns the address of a value.
+func Pin[T any](a *Arena, value *T) uintptr {
+	a.pinner.Pin(value)
+	return uintptr(unsafe.Pointer(value))
+}
+
+// PinSlice returns the address of the first value, or 0 if there is none.
+func PinSlice[T any](a *Arena, values []T) uintptr {
+	if len(values) == 0 {
+		return 0
+	}
+	return Pin(a, &values[0])
+}
+
+// String returns the address of a C string.
+func (a *Arena) String(s string) uintptr { return PinSlice(a, append([]byte(s), 0)) }
+
+// Free ends every loan.
+func (a *Arena) Free() { a.pinner.Unpin() }
+
+// Failed reads a 32-bit status that is negative on failure.
+func Failed(status uintptr) bool { return int32(status) < 0 }

@@ -1,0 +1,166 @@
+// Package testkit gives tests their real parts: the SPIR-V tools, a Vulkan
+// driver, and a comparison of entry points that owes nothing to the linker.
+package testkit
+
+import (
+	"bytes"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// T is the part of a test that the helpers use, so that property tests can call them too.
+type T interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+// Missing skips a test that lacks a part, except in CI, where it fails.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI lacks %s", what)
+	}
+	t.Skipf("needs %s; `go run ./internal/tools/dev test` sets it up", what)
+}
+
+// Need makes sure that programs are on PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, name := range programs {
+		if _, err := exec.LookPath(name); err == nil {
+			continue
+		} else if name == "dxc" || name == "slangc" { // no package registry has them
+			t.Skipf("not run live: %s is not on PATH", name)
+		}
+		Missing(t, name)
+	}
+}
+
+// Must stops the test on an error.
+func Must(t T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// Root returns the root of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Write creates files under dir, by their slash-separated names.
+func Write(t T, dir string, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		Must(t, os.WriteFile(path, []byte(text), 0o666))
+	}
+}
+
+// Read returns a file.
+func Read(t T, path ...string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	Must(t, err)
+	return data
+}
+
+// Contains checks that text holds each of the parts.
+func Contains(t T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("missing %q in:\n%s", part, text)
+		}
+	}
+}
+
+// Pipe runs a program that must succeed, and returns its standard output.
+func Pipe(t T, input []byte, program string, args ...string) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.Command(program, args...)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %s: %v\n%s%s", program, strings.Join(args, " "), err, output, &stderr)
+	}
+	return output
+}
+
+// Assemble runs spirv-as. A first line "; target-env: NAME" gives the target.
+func Assemble(t T, text string) []byte {
+	t.Helper()
+	target := "vulkan1.2"
+	if rest, ok := strings.CutPrefix(text, "; target-env: "); ok {
+		target = strings.Fields(rest)[0]
+	}
+	return Pipe(t, []byte(text), "spirv-as", "--target-env", target, "-o", "-", "-")
+}
+
+// Disassemble runs spirv-dis, with ids as numbers.
+func Disassemble(t T, words []uint32) string {
+	t.Helper()
+	return string(Pipe(t, spirv.Bytes(words), "spirv-dis", "--raw-id", "--no-indent", "--no-header", "-"))
+}
+
+// Words reads a binary.
+func Words(t T, data []byte) []uint32 {
+	t.Helper()
+	m, err := spirv.Parse(data)
+	Must(t, err)
+	return m.Words()
+}
+
+// Validate runs spirv-val for the oldest Vulkan that takes the module's version, or as flags say.
+func Validate(t T, words []uint32, flags ...string) {
+	t.Helper()
+	if len(flags) == 0 {
+		flags = []string{"--target-env", spirv.Version(words[1]).Target().String()}
+	}
+	Pipe(t, spirv.Bytes(words), "spirv-val", append(flags, "-")...)
+}
+
+var (
+	openDevice = sync.OnceValues(vkcompute.Open)
+	deviceLock sync.Mutex
+)
+
+// Run runs one workgroup of a kernel over 256 words that start with initial.
+func Run(t testing.TB, kernel vkcompute.Kernel, initial ...uint32) []uint32 {
+	t.Helper()
+	device, err := openDevice()
+	if err != nil {
+		Missing(t, "a Vulkan driver ("+err.Error()+")")
+	}
+	deviceLock.Lock()
+	defer deviceLock.Unlock()
+	words := make([]uint32, 256)
+	copy(words, initial)
+	words, err = device.Run(kernel, words)
+	Must(t, err)
+	return words
+}
+
+// Seed makes the next property test quick and repeatable, unless rapid's own flags are given.
+func Seed(t testing.TB, checks int) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(checks), "rapid.nofailfile": "true"} {
+		if !slices.ContainsFunc(os.Args, func(arg string) bool { return strings.HasPrefix(arg, "-"+name) }) {
+			Must(t, flag.Set(name, value))
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package link
+
+import (
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// Excerpt tells how to make an entry point's stand-alone module by copying
+// words, for programs that have no SPIR-V parser: copy the spans, set the
+// generator and the addressing model, and, if wanted, renumber the ids.
+//
+// For a module that [Link] made, the result means and needs what [Unit.Split] gives.
+type Excerpt struct {
+	Spans        []spirv.Span // ascending, the header first
+	Words        int          // in all spans
+	Generator    uint32       // for word 2
+	Addressing   spirv.AddressingModel
+	AddressingAt int // the word of the result that holds it
+}
+
+// Excerpts returns the excerpt of each entry point.
+func (u *Unit) Excerpts() []Excerpt {
+	m := u.module
+	forward := map[spirv.ID]int{}
+	noLine := 0
+	for offset, in := range m.Section(spirv.SectionGlobals) {
+		switch in.Op() {
+		case spirv.OpTypeForwardPointer:
+			forward[in[1]] = offset
+		case spirv.OpNoLine:
+			noLine = offset
+		}
+	}
+	model := m.Span(spirv.SectionMemoryModel).Start
+	excerpts := make([]Excerpt, len(u.entries))
+	var spans []uint64 // start and end in one number, which sorts quickly
+	add := func(span spirv.Span) { spans = append(spans, uint64(span.Start)<<32|uint64(span.End)) }
+	addAt := func(offset int) {
+		if offset != 0 {
+			add(spanAt(m, offset))
+		}
+	}
+	for i := range u.entries {
+		e, parts := &u.entries[i], u.parts(i)
+		spans = spans[:0]
+		add(spirv.Span{End: spirv.HeaderWords})
+		for offset, in := range m.In(spirv.Span{Start: spirv.HeaderWords, End: m.Span(spirv.SectionImports).Start}) {
+			if declares(in, parts.needs) {
+				addAt(offset)
+			}
+		}
+		for _, offset := range append([]int{model, e.Offset, noLine}, e.modes...) {
+			addAt(offset)
+		}
+		if e.Model.Stage().HasWorkgroups() && u.size.specializable != 0 {
+			addAt(u.size.decoration)
+		}
+		if e.body != e.Function {
+			add(u.span(u.owner[e.Function]))
+		}
+		for _, group := range parts.groups {
+			for _, n := range u.membersOf(group) {
+				add(u.span(n))
+				for _, offset := range u.annotationsOf(n) {
+					addAt(int(offset))
+				}
+				if u.nodes[n].forward {
+					addAt(forward[u.idsOf(n)[0]])
+				}
+			}
+		}
+		slices.Sort(spans)
+
+		x := Excerpt{Generator: u.generator(e), Addressing: parts.needs.Addressing}
+		for _, packed := range spans {
+			start, end := int(packed>>32), int(uint32(packed))
+			if start == model {
+				x.AddressingAt = x.Words + 1
+			}
+			x.Words += end - start
+			if last := len(x.Spans) - 1; last >= 0 && x.Spans[last].End == start {
+				x.Spans[last].End = end
+			} else {
+				x.Spans = append(x.Spans, spirv.Span{Start: start, End: end})
+			}
+		}
+		excerpts[i] = x
+	}
+	return excerpts
+}
+
+// declares reports whether an OpCapability or OpExtension is among needs.
+func declares(in spirv.Inst, needs spirv.Needs) bool {
+	if in.Op() == spirv.OpCapability {
+		return slices.Contains(needs.Capabilities, spirv.Capability(in[1]))
+	}
+	name, _ := in.Text(1)
+	return slices.Contains(needs.Extensions, name)
+}

@@ -1,0 +1,90 @@
+package link
+
+import (
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// The instructions of SPV_NV_ray_tracing name their payload by its Location,
+// which is looked up across the whole module. Nothing outside a module reads
+// these locations, so each input is given a range of its own.
+
+// rayDataOperand returns the word of op that holds such a location, or 0.
+func rayDataOperand(op spirv.Op) int {
+	switch op {
+	case spirv.OpExecuteCallableNV:
+		return 2
+	case spirv.OpTraceNV:
+		return 11
+	case spirv.OpTraceMotionNV:
+		return 12
+	}
+	return 0
+}
+
+// locatesRayData reports whether in is the Location of a payload or of callable data.
+func locatesRayData(m *spirv.Module, in spirv.Inst) bool {
+	if in.Op() != spirv.OpDecorate || spirv.Decoration(in[2]) != spirv.DecorationLocation || !m.Def(in[1]).Op().IsVariable() {
+		return false
+	}
+	switch spirv.StorageClass(m.Def(in[1])[3]) {
+	case spirv.StorageClassRayPayloadKHR, spirv.StorageClassIncomingRayPayloadKHR,
+		spirv.StorageClassCallableDataKHR, spirv.StorageClassIncomingCallableDataKHR:
+		return true
+	}
+	return false
+}
+
+func rayDataByLocation(m *spirv.Module) map[uint32][]spirv.ID {
+	variables := map[uint32][]spirv.ID{}
+	for _, in := range m.Section(spirv.SectionAnnotations) {
+		if locatesRayData(m, in) {
+			variables[in[3]] = append(variables[in[3]], in[1])
+		}
+	}
+	return variables
+}
+
+// rayDataShifts returns what to add to the locations of each input.
+func (l *linker) rayDataShifts() []uint32 {
+	shifts := make([]uint32, len(l.inputs))
+	if !slices.ContainsFunc(l.inputs, func(input Input) bool { return input.Unit.byLocation }) {
+		return shifts
+	}
+	next := uint32(0)
+	for i, input := range l.inputs {
+		base := next
+		for location := range rayDataByLocation(input.Unit.module) {
+			shifts[i], next = base, max(next, base+location+1)
+		}
+	}
+	return shifts
+}
+
+func shiftRayData(shift uint32) step {
+	return func(m *spirv.Module) (*spirv.Module, error) {
+		// The old constants may have other uses, so each gets a shifted twin.
+		twins := map[spirv.ID]spirv.ID{}
+		for _, in := range m.Section(spirv.SectionFunctions) {
+			if operand := rayDataOperand(in.Op()); operand != 0 {
+				twins[in[operand]] = 0
+			}
+		}
+		return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
+			_, isLocation := twins[in.Result()]
+			switch operand := rayDataOperand(in.Op()); {
+			case isLocation:
+				twins[in[2]] = w.NewID()
+				w.Copy(in)
+				w.Copy(in.With(2, twins[in[2]]).With(3, in[3]+shift))
+			case operand != 0:
+				w.Copy(in.With(operand, twins[in[operand]]))
+			case locatesRayData(m, in):
+				w.Copy(in.With(3, in[3]+shift))
+			default:
+				w.Copy(in)
+			}
+		})
+	}
+}

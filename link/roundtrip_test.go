@@ -1,0 +1,158 @@
+package link_test
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+var corpus = flag.String("corpus", "", "a `folder` of .spv files to link, split and compare")
+
+// sample is a module with one entry point, and how it prints.
+type sample struct {
+	name      string
+	unit      *link.Unit
+	model     string
+	canonical string
+	declares  string
+}
+
+func newSample(t testkit.T, name string, data []byte) sample {
+	unit, err := link.Load(data)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	entry, listing := unit.EntryPoints()[0], testkit.List(t, testkit.Words(t, data))
+	return sample{name, unit, entry.Model.String(), listing.Canonical(t, entry.Model.String(), entry.Name), listing.Declares()}
+}
+
+// roundTrip links samples, and finds each again in the result.
+func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFlags ...string) {
+	var inputs []link.Input
+	for i, s := range samples {
+		inputs = append(inputs, link.Input{Name: s.name, Unit: s.unit, Entries: []link.Choice{{Name: fmt.Sprint("e", i)}}})
+	}
+	linked, err := link.Link(inputs, options)
+	testkit.Must(t, err)
+	testkit.Validate(t, linked, validatorFlags...)
+	unit := load(t, linked)
+	reflections, err := unit.Reflect()
+	testkit.Must(t, err)
+	excerpts := unit.Excerpts()
+	for i, s := range samples {
+		alone, err := unit.Split(i)
+		testkit.Must(t, err)
+		listing := testkit.List(t, alone)
+		testkit.Same(t, s.name, listing.Canonical(t, s.model, fmt.Sprint("e", i)), s.canonical)
+		testkit.Same(t, "what "+s.name+" declares", listing.Declares(), s.declares)
+		testkit.Validate(t, alone, validatorFlags...)
+		if alone[2] != s.unit.Module().Generator() {
+			t.Fatalf("%s lost its generator", s.name)
+		}
+
+		// The excerpt may keep a stub, and nothing else.
+		excerpt := copyOut(linked, excerpts[i])
+		testkit.Validate(t, excerpt, validatorFlags...)
+		testkit.Same(t, "what the excerpt of "+s.name+" declares", testkit.List(t, excerpt).Declares(), s.declares)
+		if extra := len(excerpt) - len(alone); extra < 0 || extra > 14 {
+			t.Fatalf("the excerpt of %s has %d words and the split %d", s.name, len(excerpt), len(alone))
+		}
+
+		want, err := s.unit.Reflect()
+		testkit.Must(t, err)
+		if want[0].Name = reflections[i].Name; !reflect.DeepEqual(reflections[i], want[0]) {
+			t.Fatalf("%s reflects as\n%+v\nafter linking, and before as\n%+v", s.name, reflections[i], want[0])
+		}
+	}
+}
+
+// compiledSamples compiles the shaders in testdata/shaders in many ways that differ only a little.
+func compiledSamples(t *testing.T) (samples []sample) {
+	files, _ := filepath.Glob(filepath.Join("testdata", "shaders", "*"))
+	for _, file := range files {
+		for _, flags := range []string{"-DV=0", "-DV=1", "-DV=2", "-DV=3 -O", "-DV=1 -g", "-DV=2 -g"} {
+			args := append(strings.Fields(flags), "--target-env=vulkan1.2", "-o", "-", file)
+			samples = append(samples, newSample(t, file+" "+flags, testkit.Pipe(t, nil, "glslc", args...)))
+		}
+	}
+	return samples
+}
+
+func TestRandomSetsLinkAndSplitBack(t *testing.T) {
+	needCurrentTools(t)
+	testkit.Need(t, "glslc")
+	pools := map[spirv.Version][]sample{spirv.Version15: compiledSamples(t)}
+	recorded, _ := filepath.Glob(filepath.Join("testdata", "compiled", "*.*.spv"))
+	for _, file := range recorded {
+		pools[spirv.Version15] = append(pools[spirv.Version15], newSample(t, file, testkit.Read(t, file)))
+	}
+	// These are refused with others, or rewritten on the way in.
+	special := []string{"capability-bans", "decoration-group", "mesh-nv", "mixed-memory", "ray-data", "workgroup-size-spec"}
+	files, _ := filepath.Glob(filepath.Join("testdata", "cases", "*", "*.spvasm"))
+	for _, file := range files {
+		if !slices.ContainsFunc(special, func(s string) bool { return strings.Contains(file, s) }) {
+			s := newSample(t, file, testkit.Assemble(t, string(testkit.Read(t, file))))
+			pools[s.unit.Module().Version()] = append(pools[s.unit.Module().Version()], s)
+		}
+	}
+	testkit.Seed(t, 40)
+	rapid.Check(t, func(t *rapid.T) {
+		version := rapid.SampledFrom([]spirv.Version{spirv.Version15, spirv.Version15, spirv.Version13}).Draw(t, "version")
+		var samples []sample
+		for _, i := range rapid.SliceOfN(rapid.Uint16(), 2, 12).Draw(t, "picks") {
+			samples = append(samples, pools[version][int(i)*7919%len(pools[version])])
+		}
+		roundTrip(t, samples, link.Options{})
+	})
+	t.Run("all at once", func(t *testing.T) { roundTrip(t, pools[spirv.Version15], link.Options{}) })
+}
+
+// TestCorpus links other people's modules by compiler and version, then by compiler alone.
+func TestCorpus(t *testing.T) {
+	if *corpus == "" {
+		t.Skip("needs -corpus")
+	}
+	needCurrentTools(t)
+	flags := []string{"--target-env", "vulkan1.3", "--scalar-block-layout"}
+	sets, byCompiler := map[string][]sample{}, map[uint32][]link.Input{}
+	testkit.Must(t, filepath.WalkDir(*corpus, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".spv" {
+			return err
+		}
+		if exec.Command("spirv-val", append(flags, path)...).Run() != nil {
+			t.Logf("invalid alone: %s", path)
+			return nil
+		}
+		data, err := os.ReadFile(path)
+		s := newSample(t, path, data)
+		m := s.unit.Module()
+		set := fmt.Sprintf("generator %d, SPIR-V %v, %v", m.Generator()>>16, m.Version(), m.MemoryModel())
+		sets[set] = append(sets[set], s)
+		byCompiler[m.Generator()>>16] = append(byCompiler[m.Generator()>>16], link.Input{Name: path, Unit: s.unit, Entries: []link.Choice{{Name: path}}})
+		return err
+	}))
+	for _, set := range slices.Sorted(maps.Keys(sets)) {
+		t.Run(fmt.Sprintf("%s, %d modules", set, len(sets[set])), func(t *testing.T) { roundTrip(t, sets[set], link.Options{}, flags...) })
+	}
+	for generator, inputs := range byCompiler {
+		t.Run(fmt.Sprintf("generator %d, raised, %d modules", generator, len(inputs)), func(t *testing.T) {
+			linked, err := link.Link(inputs, link.Options{Target: spirv.Vulkan13})
+			testkit.Must(t, err)
+			testkit.Validate(t, linked, flags...)
+		})
+	}
+}

@@ -1,0 +1,186 @@
+package spirv
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+)
+
+// decoder walks the operands of one instruction by the grammar. While a module
+// is parsed it marks the ids; afterwards it serves [Module.Enablers].
+type decoder struct {
+	m              *Module
+	start, at, end int
+	bound          ID
+	dense          map[ID]ID // set when ids are renumbered
+	visit          func([]Capability, []string)
+}
+
+var errShort = errors.New("an operand is missing")
+
+// Enablers calls visit for the instruction at offset and for each enumerant in
+// it, with the capabilities and extensions of which the grammar asks for one.
+func (m *Module) Enablers(offset int, visit func([]Capability, []string)) {
+	d := decoder{m: m, visit: visit}
+	_ = d.instruction(offset, m.At(offset).Op().info()) // Parse has accepted it
+}
+
+func (d *decoder) instruction(offset int, info *instructionInfo) error {
+	d.start, d.at, d.end = offset, offset+1, offset+int(d.m.words[offset]>>16)
+	if d.visit != nil {
+		d.visit(info.capabilities, info.extensions)
+	}
+	if err := d.operands(info.operands); err != nil {
+		return err
+	}
+	if d.at != d.end {
+		return errors.New("more operands than the grammar allows")
+	}
+	return nil
+}
+
+func (d *decoder) operands(list []operand) error {
+	for _, o := range list {
+		if d.at == d.end {
+			if o.count == once {
+				return errShort
+			}
+			continue
+		}
+		for more := true; more; more = o.count == repeated && d.at < d.end {
+			var err error
+			if o.shape <= shapeResult {
+				err = d.id()
+			} else {
+				err = d.operand(o)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decoder) id() error {
+	if d.at >= d.end {
+		return errShort
+	}
+	at := d.at
+	d.at++
+	if d.visit != nil {
+		return nil
+	}
+	id := d.m.words[at]
+	if id == 0 || id >= d.bound {
+		return fmt.Errorf("id %d is outside the bound %d", id, d.bound)
+	}
+	d.m.isID[at] = true
+	if d.dense != nil {
+		if d.dense[id] == 0 {
+			d.dense[id] = ID(len(d.dense) + 1)
+		}
+		d.m.words[at] = d.dense[id]
+	}
+	return nil
+}
+
+func (d *decoder) word() uint32 {
+	d.at++
+	return d.m.words[d.at-1]
+}
+
+// operand reads anything but a lone id. At least one word is left.
+func (d *decoder) operand(o operand) error {
+	switch o.shape {
+	case shapeString:
+		for d.at < d.end {
+			if word := d.word(); (word-0x01010101)&^word&0x80808080 != 0 { // holds a zero byte
+				return nil
+			}
+		}
+		return errors.New("a string has no end")
+	case shapeNumber:
+		d.at = d.end
+	case shapeEnum:
+		return d.enum(&enumerations[o.enum])
+	case shapeExtInst:
+		return d.extInst()
+	case shapeSpecOp:
+		op := d.word()
+		info := lookup(coreInstructions[:], op)
+		if info == nil || info.result != 2 || info.class != 0 || Op(op).IsExtInst() {
+			return fmt.Errorf("opcode %d cannot make a specialization constant", op)
+		}
+		return d.operands(info.operands[2:])
+	case shapeCase:
+		selector := d.m.Def(d.m.Def(d.m.words[d.start+1]).Type())
+		if selector.Op() != OpTypeInt || selector[2] > 64 {
+			return errors.New("the selector is not an integer defined earlier")
+		}
+		d.at += 1 + int(selector[2]/33)
+		return d.id()
+	case shapeIDWord:
+		return d.operands([]operand{{shape: shapeID}, {shape: shapeWord}})
+	case shapeIDPair:
+		return d.operands([]operand{{shape: shapeID}, {shape: shapeID}})
+	default:
+		d.at++
+	}
+	return nil
+}
+
+func (d *decoder) enum(e *enumeration) error {
+	word := d.word()
+	if !e.parameters && d.visit == nil {
+		return nil // a value that we do not know is still just one word
+	}
+	if !e.mask {
+		return d.enumerant(e, word)
+	}
+	for ; word != 0; word &= word - 1 {
+		if err := d.enumerant(e, 1<<bits.TrailingZeros32(word)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *decoder) enumerant(e *enumeration, value uint32) error {
+	v := e.find(value)
+	if v == nil {
+		if !e.parameters {
+			return nil
+		}
+		return fmt.Errorf("unknown %s %d, which may be newer than this release", e.name, value)
+	}
+	if d.visit != nil {
+		d.visit(v.capabilities, v.extensions)
+	}
+	return d.operands(v.operands)
+}
+
+func (d *decoder) extInst() error {
+	set := d.m.set(d.m.words[d.at-1])
+	number := d.word()
+	if set == nil {
+		return errors.New("the set is not an OpExtInstImport")
+	}
+	if set.instructions == nil { // by the specification, a non-semantic set takes only ids
+		return d.operands([]operand{{shape: shapeID, count: repeated}})
+	}
+	info := lookup(set.instructions, number)
+	if info == nil {
+		return fmt.Errorf("unknown instruction %d of %s", number, set.name)
+	}
+	if d.visit != nil {
+		d.visit(info.capabilities, info.extensions)
+	}
+	if err := d.operands(info.operands); err != nil {
+		return err
+	}
+	if d.at != d.end {
+		return fmt.Errorf("more operands than %s takes", info.name)
+	}
+	return nil
+}

@@ -1,0 +1,260 @@
+package spirv
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strings"
+)
+
+// MaxBytes is the size of the largest module that [Parse] reads.
+const MaxBytes = 1 << 30
+
+// maxImports keeps the search for an instruction's set short. Compilers import a handful.
+const maxImports = 256
+
+// Error is a fault at a place in a binary.
+type Error struct {
+	Offset  int // in words
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("at byte %d: %s", 4*e.Offset, e.Message) }
+
+// Errorf returns an [Error] about the instruction at a word offset.
+func (m *Module) Errorf(offset int, format string, args ...any) error {
+	return &Error{offset, Op(m.words[offset]).String() + ": " + fmt.Sprintf(format, args...)}
+}
+
+// Parse reads a binary of either byte order. It checks structure and not
+// meaning: every instruction fits the grammar and is in its section, every id is
+// defined once, and no type contains itself. Time and memory are linear in the
+// size of the input; to that end, ids are renumbered if the bound exceeds it.
+func Parse(data []byte) (*Module, error) {
+	switch {
+	case len(data) == 0:
+		return nil, &Error{0, "the file is empty"}
+	case len(data) > MaxBytes:
+		return nil, &Error{0, "the file is larger than the limit of 1 GiB"}
+	case len(data) < 4 || binary.LittleEndian.Uint32(data) != Magic && binary.BigEndian.Uint32(data) != Magic:
+		return nil, &Error{0, "not a SPIR-V binary: the magic number is missing"}
+	case len(data)%4 != 0:
+		return nil, &Error{len(data) / 4, "truncated: the size is not a multiple of 4"}
+	}
+	words := make([]uint32, len(data)/4)
+	if binary.BigEndian.Uint32(data) == Magic {
+		for i := range words {
+			words[i] = binary.BigEndian.Uint32(data[4*i:])
+		}
+	} else {
+		for i := range words {
+			words[i] = binary.LittleEndian.Uint32(data[4*i:])
+		}
+	}
+	return ParseWords(words)
+}
+
+// ParseWords is [Parse] for words in memory, which the module then owns.
+func ParseWords(words []uint32) (*Module, error) {
+	if len(words) < HeaderWords {
+		return nil, &Error{len(words), "truncated: the header is incomplete"}
+	}
+	m := &Module{words: words, isID: make([]bool, len(words))}
+	switch {
+	case words[0] != Magic:
+		return nil, &Error{0, "not a SPIR-V binary: the magic number is missing"}
+	case m.Version() < Version10 || m.Version() > Version16 || m.Version()&0xFF != 0:
+		return nil, &Error{1, fmt.Sprintf("SPIR-V version word %#x is not one of 1.0 to 1.6", words[1])}
+	case m.Bound() > MaxBound:
+		return nil, &Error{3, fmt.Sprintf("the id bound %d is above the limit of %d", m.Bound(), MaxBound)}
+	}
+	p := parser{decoder: decoder{m: m, bound: m.Bound()}}
+	if int(m.Bound()) > len(words) {
+		p.dense = map[ID]ID{}
+	}
+	m.defs = make([]uint32, min(int(m.Bound()), len(words)))
+	if err := p.instructions(); err != nil {
+		return nil, err
+	}
+	if p.dense != nil {
+		words[3] = ID(len(p.dense) + 1)
+		m.defs = m.defs[:words[3]]
+	}
+	if err := p.checkReferences(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+type parser struct {
+	decoder
+	section    Section
+	inFunction bool
+	forward    map[ID]bool // pointer types declared forward
+}
+
+func (p *parser) instructions() error {
+	m := p.m
+	m.starts[0] = HeaderWords
+	for offset := HeaderWords; offset < len(m.words); {
+		length, op := int(m.words[offset]>>16), Op(m.words[offset])
+		info := op.info()
+		switch {
+		case length == 0:
+			return &Error{offset, "an instruction has length 0"}
+		case offset+length > len(m.words):
+			return m.Errorf(offset, "truncated: it takes %d words and %d are left", length, len(m.words)-offset)
+		case info == nil:
+			return &Error{offset, fmt.Sprintf("unknown %v, which may be newer than this release", op)}
+		}
+		err := p.instruction(offset, info)
+		if err == nil {
+			err = p.place(offset, op, info)
+		}
+		if err != nil {
+			return m.Errorf(offset, "%v", err)
+		}
+		offset += length
+	}
+	p.enter(SectionCount, len(m.words))
+	if p.inFunction {
+		return &Error{len(m.words), "truncated: the last function has no end"}
+	}
+	if span := m.Span(SectionMemoryModel); span.End-span.Start != 3 {
+		return &Error{span.Start, "a module must have exactly one OpMemoryModel; it may be truncated"}
+	}
+	return nil
+}
+
+func (p *parser) enter(section Section, offset int) {
+	for ; p.section < section; p.section++ {
+		p.m.starts[p.section+1] = offset
+	}
+}
+
+// place files an instruction under its section and its id.
+func (p *parser) place(offset int, op Op, info *instructionInfo) error {
+	m, section := p.m, sectionOf(op, info)
+	switch {
+	case p.inFunction:
+		if op == OpFunction || section < SectionGlobals || info.class != 0 {
+			return fmt.Errorf("not allowed inside a function")
+		}
+		p.inFunction = op != OpFunctionEnd
+	case op == OpFunction:
+		p.enter(SectionFunctions, offset)
+		p.inFunction = true
+	case section == SectionFunctions:
+		return fmt.Errorf("not supported outside a function")
+	case section >= p.section:
+		p.enter(section, offset)
+	case p.section != SectionFunctions || op != OpLine && op != OpNoLine && !op.IsExtInst():
+		return fmt.Errorf("out of place in the module's layout")
+	}
+	if info.result != 0 {
+		id := m.words[offset+int(info.result)]
+		if m.defs[id] != 0 {
+			return fmt.Errorf("id %d is defined twice", p.original(id))
+		}
+		m.defs[id] = uint32(offset)
+	}
+	switch op {
+	case OpExtInstImport:
+		return p.importSet(m.At(offset))
+	case OpTypeForwardPointer:
+		if p.forward == nil {
+			p.forward = map[ID]bool{}
+		}
+		p.forward[m.words[offset+1]] = true
+	}
+	return nil
+}
+
+func (p *parser) importSet(in Inst) error {
+	name, _ := in.Text(2)
+	set := importedSet{in[1], name, extendedSet(name)}
+	if set.instructions == nil && !strings.HasPrefix(name, "NonSemantic.") {
+		return fmt.Errorf("unknown instruction set %q", name)
+	}
+	if len(p.m.sets) == maxImports {
+		return fmt.Errorf("more than the limit of %d instruction sets", maxImports)
+	}
+	p.m.sets = append(p.m.sets, set)
+	return nil
+}
+
+// sectionOf returns the first section that may hold op.
+func sectionOf(op Op, info *instructionInfo) Section {
+	switch op {
+	case OpCapability:
+		return SectionCapabilities
+	case OpExtension:
+		return SectionExtensions
+	case OpExtInstImport:
+		return SectionImports
+	case OpMemoryModel:
+		return SectionMemoryModel
+	case OpEntryPoint:
+		return SectionEntryPoints
+	case OpExecutionMode, OpExecutionModeId:
+		return SectionModes
+	case OpString, OpSource, OpSourceContinued, OpSourceExtension:
+		return SectionSources
+	case OpName, OpMemberName:
+		return SectionNames
+	case OpModuleProcessed:
+		return SectionProcessed
+	case OpDecorate, OpDecorateId, OpDecorateString, OpMemberDecorate, OpMemberDecorateIdEXT,
+		OpMemberDecorateString, OpDecorationGroup, OpGroupDecorate, OpGroupMemberDecorate:
+		return SectionAnnotations
+	case OpVariable, OpUntypedVariableKHR, OpUndef, OpPoisonKHR, OpLine, OpNoLine, OpExtInst, OpExtInstWithForwardRefsKHR:
+		return SectionGlobals
+	}
+	if info.class != 0 {
+		return SectionGlobals
+	}
+	return SectionFunctions
+}
+
+// checkReferences finds ids that are never defined, and declarations that use
+// later ones. Without those, a type can reach itself only through a pointer.
+func (p *parser) checkReferences() error {
+	m := p.m
+	globals := m.Span(SectionGlobals)
+	for at, isID := range m.isID {
+		if !isID {
+			continue
+		}
+		id := m.words[at]
+		def := int(m.defs[id])
+		if def == 0 {
+			return &Error{at, fmt.Sprintf("id %d is never defined; the module may be truncated", p.original(id))}
+		}
+	}
+	for offset, in := range m.In(globals) {
+		if op := in.Op(); op.IsExtInst() {
+			continue
+		} else if op == OpTypeForwardPointer {
+			if def := m.Def(in[1]).Op(); def != OpTypePointer && def != OpTypeUntypedPointerKHR || m.Offset(in[1]) < offset {
+				return m.Errorf(offset, "id %d is not a pointer type defined later", p.original(in[1]))
+			}
+			continue
+		}
+		result := int(in.Op().info().result)
+		for i, id := range in {
+			if m.isID[offset+i] && i != result && m.Offset(id) >= offset && (!p.forward[id] || m.Offset(id) == offset) {
+				return m.Errorf(offset, "id %d is used before its definition ends: a cyclic type or constant", p.original(id))
+			}
+		}
+	}
+	return nil
+}
+
+// original gives the number that id had in the file.
+func (p *parser) original(id ID) ID {
+	for old, dense := range p.dense {
+		if dense == id {
+			return old
+		}
+	}
+	return id
+}

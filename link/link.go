@@ -67,6 +67,7 @@ type linker struct {
 	inputs  []Input
 	picks   []pick // grouped by input
 	version spirv.Version
+	shifts  []uint32 // by input, what was added to the locations of its ray data
 	output
 }
 
@@ -95,7 +96,11 @@ func Link(inputs []Input, options Options) ([]uint32, error) {
 // unit; otherwise it leaves out what the entry point provably does not need.
 func (u *Unit) Split(i int) ([]uint32, error) {
 	name := u.entries[i].Name
-	return Link([]Input{{name, u, []Choice{{i, name}}}}, Options{})
+	words, err := Link([]Input{{name, u, []Choice{{i, name}}}}, Options{})
+	if known := u.entries[i].known; err == nil && known != nil && known.RayDataShift != 0 {
+		return unshiftRayData(words, known.RayDataShift)
+	}
+	return words, err
 }
 
 func (l *linker) unit(p *pick) *Unit   { return l.inputs[p.input].Unit }
@@ -150,7 +155,7 @@ func (l *linker) chooseEntryPoints() error {
 
 // rewriteInputs replaces the rare inputs that cannot be merged as they are.
 func (l *linker) rewriteInputs() error {
-	shifts := l.rayDataShifts()
+	l.shifts = l.rayDataShifts()
 	type task struct {
 		unit  *Unit
 		shift uint32
@@ -158,7 +163,7 @@ func (l *linker) rewriteInputs() error {
 	done := map[task]*Unit{}
 	for i := range l.inputs {
 		input := &l.inputs[i]
-		t := task{input.Unit, shifts[i]}
+		t := task{input.Unit, l.shifts[i]}
 		if !l.Strip && t.shift == 0 && t.unit.module.Version() == l.version {
 			continue
 		}

@@ -34,6 +34,7 @@ type origin struct {
 	Addressing   spirv.AddressingModel `json:"addressing,omitempty"`
 	Capabilities []uint32              `json:"capabilities"`
 	Extensions   []string              `json:"extensions,omitempty"`
+	RayDataShift uint32                `json:"ray_data_shift,omitempty"`
 	Sources      []uint32              `json:"sources,omitempty"`   // positions among OpSource and OpSourceExtension
 	Processed    []uint32              `json:"processed,omitempty"` // positions among OpModuleProcessed
 	Debug        []spirv.ID            `json:"debug,omitempty"`
@@ -60,6 +61,9 @@ func (l *linker) originOf(p *pick, ids []spirv.ID) origin {
 	u := l.unit(p)
 	parts := u.parts(p.index)
 	o := origin{Generator: u.generator(l.entry(p)), Addressing: parts.needs.Addressing, Extensions: parts.needs.Extensions}
+	if o.RayDataShift = l.shifts[p.input]; l.entry(p).known != nil {
+		o.RayDataShift += l.entry(p).known.RayDataShift
+	}
 	for _, c := range parts.needs.Capabilities {
 		o.Capabilities = append(o.Capabilities, uint32(c))
 	}
@@ -105,7 +109,7 @@ func (l *linker) origins() record {
 	for i := range l.picks {
 		o := &l.picks[i].origin
 		key = key[:0]
-		for _, list := range [][]uint32{{o.Generator, uint32(o.Addressing)}, o.Capabilities, o.Sources, o.Processed, o.Debug} {
+		for _, list := range [][]uint32{{o.Generator, uint32(o.Addressing), o.RayDataShift}, o.Capabilities, o.Sources, o.Processed, o.Debug} {
 			key = append(binary.AppendUvarint(key, uint64(len(list))), rawBytes(list)...)
 		}
 		for _, name := range o.Extensions {

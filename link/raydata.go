@@ -64,27 +64,45 @@ func (l *linker) rayDataShifts() []uint32 {
 
 func shiftRayData(shift uint32) step {
 	return func(m *spirv.Module) (*spirv.Module, error) {
-		// The old constants may have other uses, so each gets a shifted twin.
-		twins := map[spirv.ID]spirv.ID{}
+		// The old constants may have other uses, so the calls move to other ones.
+		type value struct{ typeID, bits uint32 }
+		constants := map[value]spirv.ID{}
+		for _, in := range m.Section(spirv.SectionGlobals) {
+			if in.Op() == spirv.OpConstant {
+				constants[value{in[1], in[3]}] = in[2]
+			}
+		}
+		moved := map[spirv.ID]spirv.ID{}
 		for _, in := range m.Section(spirv.SectionFunctions) {
 			if operand := rayDataOperand(in.Op()); operand != 0 {
-				twins[in[operand]] = 0
+				old := m.Def(in[operand])
+				moved[old[2]] = constants[value{old[1], old[3] + shift}]
 			}
 		}
 		return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
-			_, isLocation := twins[in.Result()]
+			to, isLocation := moved[in.Result()]
 			switch operand := rayDataOperand(in.Op()); {
-			case isLocation:
-				twins[in[2]] = w.NewID()
-				w.Copy(in)
-				w.Copy(in.With(2, twins[in[2]]).With(3, in[3]+shift))
+			case isLocation && to == 0:
+				moved[in[2]] = w.NewID()
+				w.Copy(in.With(2, moved[in[2]]).With(3, in[3]+shift))
 			case operand != 0:
-				w.Copy(in.With(operand, twins[in[operand]]))
+				in = in.With(operand, moved[in[operand]])
 			case locatesRayData(m, in):
-				w.Copy(in.With(3, in[3]+shift))
-			default:
-				w.Copy(in)
+				in = in.With(3, in[3]+shift)
 			}
+			w.Copy(in)
 		})
 	}
+}
+
+// unshiftRayData gives an entry point that is alone again its first locations back.
+func unshiftRayData(words []uint32, shift uint32) ([]uint32, error) {
+	u, err := Load(spirv.Bytes(words))
+	if err == nil {
+		u, err = u.rewritten([]step{shiftRayData(-shift)})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return u.Split(0)
 }

@@ -64,11 +64,11 @@ func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFla
 			t.Fatalf("%s lost its generator", s.name)
 		}
 
-		// The excerpt may keep a stub, and nothing else.
+		// The excerpt may keep a stub and moved ray data, and nothing else.
 		excerpt := copyOut(linked, excerpts[i])
 		testkit.Validate(t, excerpt, validatorFlags...)
 		testkit.Same(t, "what the excerpt of "+s.name+" declares", testkit.List(t, excerpt).Declares(), s.declares)
-		if extra := len(excerpt) - len(alone); extra < 0 || extra > 14 {
+		if extra := len(excerpt) - len(alone); extra != 0 && extra != 13 && !strings.Contains(s.declares, "RayTracingNV") {
 			t.Fatalf("the excerpt of %s has %d words and the split %d", s.name, len(excerpt), len(alone))
 		}
 
@@ -101,7 +101,7 @@ func TestRandomSetsLinkAndSplitBack(t *testing.T) {
 		pools[spirv.Version15] = append(pools[spirv.Version15], newSample(t, file, testkit.Read(t, file)))
 	}
 	// These are refused with others, or rewritten on the way in.
-	special := []string{"capability-bans", "decoration-group", "mesh-nv", "mixed-memory", "ray-data", "workgroup-size-spec"}
+	special := []string{"capability-bans", "decoration-group", "mesh-nv", "mixed-memory", "workgroup-size-spec"}
 	files, _ := filepath.Glob(filepath.Join("testdata", "cases", "*", "*.spvasm"))
 	for _, file := range files {
 		if !slices.ContainsFunc(special, func(s string) bool { return strings.Contains(file, s) }) {

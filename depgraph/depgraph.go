@@ -1,0 +1,108 @@
+// Package depgraph records what a result read and what it looked for in vain,
+// and tells what has changed since.
+//
+// Content decides. Times and sizes only spare a file from being hashed again,
+// and never when the file was too recent for them to be trusted.
+package depgraph
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Hash is a SHA-256. The zero Hash stands for something that is not there.
+type Hash [sha256.Size]byte
+
+// Kind is the way in which a result depends on a path.
+type Kind uint8
+
+// The kinds.
+const (
+	Bytes    Kind = iota // on every byte of a source
+	Code                 // on a source, apart from its comments and blank lines
+	Binary               // on every byte of a file of any size, which is never read as a source
+	Glob                 // on which files match a pattern
+	Spelling             // on which file a path names when letter case is ignored
+)
+
+// Dep is one thing that a result depends on, as it was.
+type Dep struct {
+	Kind Kind
+	Path string // see [Normalize]; relative to the root, or absolute
+	Hash Hash
+}
+
+// Missing reports whether the file was looked for in vain.
+func (d Dep) Missing() bool { return d.Hash == Hash{} }
+
+// Normalize gives a path forward slashes and drops "." and empty parts. It keeps
+// "..", because after a symbolic link only the file system knows where that leads.
+func Normalize(name string) string {
+	name = strings.ReplaceAll(name, `\`, "/")
+	if name != "" && !strings.Contains(name, "./") && !strings.Contains(name, "//") && !strings.HasSuffix(name, "/") {
+		return name
+	}
+	root := name[:len(filepath.VolumeName(name))]
+	if strings.HasPrefix(name[len(root):], "/") {
+		root += "/"
+	}
+	parts := slices.DeleteFunc(strings.Split(name[len(root):], "/"), func(part string) bool { return part == "" || part == "." })
+	if name = root + strings.Join(parts, "/"); name == "" {
+		return "."
+	}
+	return name
+}
+
+// Join resolves name from the folder dir, in the form of [Normalize].
+func Join(dir, name string) string {
+	if name = Normalize(name); IsAbs(name) {
+		return name
+	}
+	return Normalize(Normalize(dir) + "/" + name + "/")
+}
+
+// Dir returns the folder of a path in the form of [Normalize].
+func Dir(name string) string {
+	dir, _ := path.Split(name)
+	return Normalize(dir)
+}
+
+// IsAbs reports whether a path does not depend on the root.
+func IsAbs(name string) bool { return strings.HasPrefix(name, "/") || filepath.IsAbs(name) }
+
+// FirstChange returns the first of deps that no longer holds.
+func (s *Snapshot) FirstChange(deps []Dep) (changed Dep, found bool) {
+	for _, dep := range deps {
+		if s.Observe(dep.Kind, dep.Path).Hash != dep.Hash {
+			return dep, true
+		}
+	}
+	return Dep{}, false
+}
+
+// Explain says in words why deps no longer hold, or returns "" if they do.
+func (s *Snapshot) Explain(deps []Dep) string {
+	dep, found := s.FirstChange(deps)
+	name := path.Clean(dep.Path)
+	switch {
+	case !found:
+		return ""
+	case dep.Kind == Glob || dep.Kind == Spelling:
+		return fmt.Sprintf("%s now matches other files", name)
+	case s.Observe(dep.Kind, dep.Path).Missing():
+		return name + " was deleted"
+	case !dep.Missing():
+		return name + " changed"
+	}
+	// The search went on after this miss, and ended at a file of the same name.
+	for _, later := range deps[slices.Index(deps, dep):] {
+		if !later.Missing() && path.Base(later.Path) == path.Base(name) {
+			return fmt.Sprintf("new %s shadows %s", name, path.Clean(later.Path))
+		}
+	}
+	return "new " + name
+}

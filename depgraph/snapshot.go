@@ -1,0 +1,222 @@
+package depgraph
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/internal/source"
+)
+
+// MaxSourceBytes is the size of the largest source or manifest.
+const MaxSourceBytes = 64 << 20
+
+// settleTime is the coarsest tick of a file system's clock (FAT's). A file that
+// changed more recently could change again and keep its stamp.
+const settleTime = 2 * time.Second
+
+// Stamp is what the file system says of a file without its being read.
+type Stamp struct {
+	Size              int64
+	Modified, Changed int64 // nanoseconds since 1970; no ordinary tool can set Changed back
+	Identity          uint64
+}
+
+// Known is the hashes that a file had while it had a stamp.
+type Known struct {
+	Stamp       Stamp
+	Bytes, Code Hash // Code is zero until it was needed
+}
+
+// Memo carries hashes from one snapshot to the next, by path.
+type Memo map[string]Known
+
+// Snapshot is one view of the files under a root. Each file is looked at once, so
+// all who ask get the same answer, and hashes are of the very bytes that Read gave.
+// It is safe for concurrent use.
+type Snapshot struct {
+	root string
+	memo Memo
+	// Now is the clock that tells whether a stamp is old enough. Tests set it.
+	Now func() time.Time
+
+	mu       sync.Mutex
+	files    map[string]*file
+	listings map[string]*listing
+	searches map[Dep]*search // with a zero Hash
+}
+
+type file struct {
+	mu sync.Mutex
+	Known
+	looked, loaded bool
+	settled        bool // the stamp may vouch for the hashes later
+	torn           bool // it changed between two looks
+	binary         bool
+	data           []byte
+	err            error
+}
+
+// NewSnapshot starts a view of the folder root. It only reads memo, which may be nil.
+func NewSnapshot(root string, memo Memo) *Snapshot {
+	return &Snapshot{
+		root: root, memo: memo, Now: time.Now,
+		files: make(map[string]*file, len(memo)), listings: map[string]*listing{}, searches: map[Dep]*search{},
+	}
+}
+
+// OSPath gives the name by which to open a path.
+func (s *Snapshot) OSPath(name string) string {
+	if IsAbs(name) {
+		return name
+	}
+	return s.root + "/" + name
+}
+
+// slot finds or makes the value of a key, for the caller to fill under the value's own lock.
+func slot[K comparable, V any](s *Snapshot, table map[K]*V, key K) *V {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if table[key] == nil {
+		table[key] = new(V)
+	}
+	return table[key]
+}
+
+// Observe returns a dependency as it is now.
+func (s *Snapshot) Observe(kind Kind, name string) Dep {
+	if kind == Glob || kind == Spelling {
+		return Dep{kind, name, s.search(kind, name).hash}
+	}
+	f := slot(s, s.files, name)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s.look(f, name, kind == Binary)
+	if kind != Code || f.Bytes == (Hash{}) {
+		return Dep{kind, name, f.Bytes}
+	}
+	if f.Code == (Hash{}) {
+		if s.load(f, name); f.err != nil {
+			return Dep{kind, name, f.Bytes}
+		}
+		f.Code = sha256.Sum256(source.Code(source.Text(f.data)))
+	}
+	return Dep{kind, name, f.Code}
+}
+
+// Read returns the bytes of a source. Anything but a regular file is [fs.ErrNotExist].
+func (s *Snapshot) Read(name string) ([]byte, error) {
+	f := slot(s, s.files, name)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s.look(f, name, false)
+	s.load(f, name)
+	return f.data, f.err
+}
+
+// look gives a file its hash, from the memo if it can.
+func (s *Snapshot) look(f *file, name string, binary bool) {
+	if f.looked {
+		return
+	}
+	f.binary = binary
+	stamp, err := stampOf(s.OSPath(name))
+	switch known, ok := s.memo[name]; {
+	case err != nil:
+		f.fail(err)
+	case ok && known.Stamp == stamp:
+		f.Known, f.settled = known, true
+	default:
+		f.Stamp = stamp
+		f.settled = s.Now().Sub(time.Unix(0, max(stamp.Modified, stamp.Changed))) > settleTime
+		if binary {
+			s.stream(f, name)
+		} else {
+			s.load(f, name)
+		}
+	}
+	f.looked = true
+}
+
+func (f *file) fail(err error) {
+	f.Known, f.settled, f.loaded, f.err = Known{}, false, true, err
+	if isAbsent(err) {
+		f.err = fs.ErrNotExist
+	} else {
+		f.Bytes = sha256.Sum256([]byte("unreadable"))
+	}
+}
+
+func (s *Snapshot) stream(f *file, name string) {
+	opened, err := os.Open(s.OSPath(name))
+	if err != nil {
+		f.fail(err)
+		return
+	}
+	defer opened.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, opened); err != nil {
+		f.fail(err)
+		return
+	}
+	hash.Sum(f.Bytes[:0])
+}
+
+func (s *Snapshot) load(f *file, name string) {
+	if f.loaded {
+		return
+	}
+	before := f.Bytes
+	if f.Stamp.Size > MaxSourceBytes {
+		f.fail(fmt.Errorf("%s is larger than the limit of 64 MiB", name))
+	} else if data, err := os.ReadFile(s.OSPath(name)); err != nil {
+		f.fail(err)
+	} else {
+		f.data, f.Bytes, f.loaded = data, sha256.Sum256(data), true
+	}
+	if f.looked && f.Bytes != before {
+		f.Code, f.settled, f.torn = Hash{}, false, true
+	}
+}
+
+// Memo returns what a later snapshot may rely on. The snapshot must be idle.
+func (s *Snapshot) Memo() Memo {
+	memo := make(Memo, len(s.files))
+	for name, f := range s.files {
+		if f.settled {
+			memo[name] = f.Known
+		}
+	}
+	return memo
+}
+
+// Observed returns, sorted, all that was asked of the snapshot, which must be
+// idle. While it all holds, the same questions get the same answers.
+func (s *Snapshot) Observed() []Dep {
+	deps := make([]Dep, 0, len(s.files)+len(s.searches))
+	for _, name := range slices.Sorted(maps.Keys(s.files)) {
+		f := s.files[name]
+		dep := Dep{Bytes, name, f.Bytes}
+		if f.binary {
+			dep.Kind = Binary
+		}
+		if f.torn { // neither of its two states is the whole truth
+			dep.Hash = sha256.Sum256([]byte("torn"))
+		}
+		deps = append(deps, dep)
+	}
+	files := len(deps)
+	for dep, found := range s.searches {
+		dep.Hash = found.hash
+		deps = append(deps, dep)
+	}
+	slices.SortFunc(deps[files:], func(a, b Dep) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path)) })
+	return deps
+}

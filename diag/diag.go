@@ -1,0 +1,143 @@
+// Package diag holds errors and warnings as data, and renders them in the form
+// that editors can click.
+package diag
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Severity tells errors from warnings.
+type Severity string
+
+// The severities. A Note explains another diagnostic.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Place is a position in a file. Each part is left out when it is not known.
+type Place struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Place) String() string {
+	text := p.File
+	for _, n := range []int{p.Line, p.Column} {
+		if n == 0 {
+			break
+		}
+		text += fmt.Sprint(":", n)
+	}
+	return text
+}
+
+// Diagnostic is one message with its place, its cause and the way out.
+type Diagnostic struct {
+	Place
+	Severity Severity     `json:"severity"`
+	Message  string       `json:"message"`
+	Notes    []Diagnostic `json:"notes,omitempty"`
+	Hint     string       `json:"hint,omitempty"`
+	In       string       `json:"in,omitempty"`     // the first job that reported it
+	Others   int          `json:"others,omitempty"` // how many more did
+}
+
+// Errorf makes an error at a place.
+func Errorf(at Place, format string, args ...any) Diagnostic {
+	return Diagnostic{Place: at, Severity: Error, Message: fmt.Sprintf(format, args...)}
+}
+
+// WithHint adds the way out.
+func (d Diagnostic) WithHint(format string, args ...any) Diagnostic {
+	d.Hint = fmt.Sprintf(format, args...)
+	return d
+}
+
+// WithNote points at a second place.
+func (d Diagnostic) WithNote(at Place, message string) Diagnostic {
+	d.Notes = append(slices.Clip(d.Notes), Diagnostic{Place: at, Severity: Note, Message: message})
+	return d
+}
+
+// Render gives the text, with file names passed through path and severities through paint.
+func (d Diagnostic) Render(path func(string) string, paint func(Severity) string) string {
+	var text strings.Builder
+	if d.File != "" {
+		d.File = path(d.File)
+		text.WriteString(d.String() + ": ")
+	}
+	text.WriteString(paint(d.Severity) + ": " + strings.ReplaceAll(d.Message, "\n", "\n    "))
+	if d.In != "" {
+		text.WriteString("\n    in " + d.In)
+	}
+	if d.Others == 1 {
+		text.WriteString(" and 1 other variant")
+	} else if d.Others > 1 {
+		fmt.Fprintf(&text, " and %d other variants", d.Others)
+	}
+	if d.Hint != "" {
+		text.WriteString("\n    hint: " + d.Hint)
+	}
+	for _, note := range d.Notes {
+		text.WriteString("\n" + note.Render(path, paint))
+	}
+	return text.String()
+}
+
+func (d Diagnostic) Error() string {
+	return d.Render(func(file string) string { return file }, func(s Severity) string { return string(s) })
+}
+
+// List is several diagnostics, as one error.
+type List []Diagnostic
+
+func (l List) Error() string {
+	lines := make([]string, len(l))
+	for i, d := range l {
+		lines[i] = d.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Failed reports whether the list holds an error.
+func (l List) Failed() bool {
+	return slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Severity == Error })
+}
+
+// From turns any error into diagnostics.
+func From(err error) List {
+	if list, ok := errors.AsType[List](err); ok || err == nil {
+		return list
+	}
+	if d, ok := errors.AsType[Diagnostic](err); ok {
+		return List{d}
+	}
+	return List{{Severity: Error, Message: err.Error()}}
+}
+
+// Merged returns the list with each diagnostic once, counting the other jobs that reported it.
+func (l List) Merged() List {
+	type identity struct {
+		Place
+		message string
+	}
+	var merged List
+	index, lastJob := map[identity]int{}, map[identity]string{}
+	for _, d := range l {
+		id := identity{d.Place, d.Message}
+		if at, seen := index[id]; !seen {
+			index[id] = len(merged)
+			merged = append(merged, d)
+		} else if lastJob[id] != d.In {
+			merged[at].Others++
+		}
+		lastJob[id] = d.In
+	}
+	return merged
+}

@@ -106,6 +106,12 @@ func (r *Remote) GetBlob(ctx context.Context, digest Digest) ([]byte, bool) {
 	return blob, ok
 }
 
+// HasBlob reports whether the server has a blob, without fetching it.
+func (r *Remote) HasBlob(ctx context.Context, digest Digest) bool {
+	_, ok := r.request(ctx, http.MethodHead, "cas", digest, nil)
+	return ok
+}
+
 // PutBlob stores a blob.
 func (r *Remote) PutBlob(ctx context.Context, blob []byte) {
 	r.request(ctx, http.MethodPut, "cas", DigestOf(blob), blob)
@@ -128,7 +134,7 @@ func (r *Remote) request(caller context.Context, method, kind string, name [32]b
 		r.stop(fmt.Errorf("it gave no answer within %v", r.Timeout))
 	case err != nil:
 		r.stop(err)
-	case status/100 != 2 && (status != http.StatusNotFound || method != http.MethodGet):
+	case status/100 != 2 && (status != http.StatusNotFound || method == http.MethodPut):
 		r.stop(fmt.Errorf("it answered a %s with %d %s", method, status, http.StatusText(status)))
 	case count >= 8 && waited/time.Duration(count) > r.Timeout/5:
 		r.stop(fmt.Errorf("its answers take more than %v each", r.Timeout/5))

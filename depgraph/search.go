@@ -47,8 +47,13 @@ func (s *Snapshot) Spell(name string) (string, error) {
 	return found.paths[0], nil
 }
 
-// Folders returns the folders that searches listed or tried to. The snapshot must be idle.
-func (s *Snapshot) Folders() []string { return slices.Sorted(maps.Keys(s.listings)) }
+// Folders returns the folders in which a new file could match a glob. The snapshot must be idle.
+func (s *Snapshot) Folders() []string { return slices.Sorted(maps.Keys(s.globbed)) }
+
+func (s *Snapshot) noteGlobbed(dir string) string {
+	slot(s, s.globbed, dir)
+	return dir
+}
 
 func (s *Snapshot) search(kind Kind, name string) *search {
 	found := slot(s, s.searches, Dep{Kind: kind, Path: name})
@@ -106,8 +111,10 @@ func (s *Snapshot) spell(name string) (string, error) {
 
 func (s *Snapshot) glob(pattern string) ([]string, error) {
 	base, rest := doublestar.SplitPattern(pattern)
+	written := base
 	base, err := s.spell(base)
 	if err != nil {
+		s.noteGlobbed(written)
 		return nil, err
 	}
 	paths, err := doublestar.Glob(globFS{os.DirFS(s.OSPath(base)), s, base}, rest,
@@ -127,7 +134,7 @@ type globFS struct {
 }
 
 func (g globFS) ReadDir(dir string) ([]fs.DirEntry, error) {
-	l := g.snapshot.list(Join(g.base, dir))
+	l := g.snapshot.list(g.snapshot.noteGlobbed(Join(g.base, dir)))
 	if isAbsent(l.err) {
 		return nil, nil
 	}
@@ -135,7 +142,7 @@ func (g globFS) ReadDir(dir string) ([]fs.DirEntry, error) {
 }
 
 func (g globFS) Stat(name string) (fs.FileInfo, error) {
-	g.snapshot.list(Dir(Join(g.base, name)))
+	g.snapshot.noteGlobbed(Dir(Join(g.base, name)))
 	info, err := fs.Stat(g.FS, name)
 	if isAbsent(err) {
 		err = fs.ErrNotExist

@@ -51,6 +51,7 @@ type Snapshot struct {
 	files    map[string]*file
 	listings map[string]*listing
 	searches map[Dep]*search // with a zero Hash
+	globbed  map[string]*struct{}
 }
 
 type file struct {
@@ -68,7 +69,7 @@ type file struct {
 func NewSnapshot(root string, memo Memo) *Snapshot {
 	return &Snapshot{
 		root: root, memo: memo, Now: time.Now,
-		files: make(map[string]*file, len(memo)), listings: map[string]*listing{}, searches: map[Dep]*search{},
+		files: make(map[string]*file, len(memo)), listings: map[string]*listing{}, searches: map[Dep]*search{}, globbed: map[string]*struct{}{},
 	}
 }
 
@@ -219,4 +220,16 @@ func (s *Snapshot) Observed() []Dep {
 	}
 	slices.SortFunc(deps[files:], func(a, b Dep) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path)) })
 	return deps
+}
+
+// Again returns a new view of the same folder that need not hash again what
+// this one, which must be idle, has hashed.
+func (s *Snapshot) Again() *Snapshot {
+	if len(s.files) == 0 && len(s.searches) == 0 {
+		return s
+	}
+	memo := Memo{}
+	maps.Copy(memo, s.memo)
+	maps.Copy(memo, s.Memo())
+	return NewSnapshot(s.root, memo)
 }

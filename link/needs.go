@@ -48,7 +48,10 @@ var stageCapabilities = map[spirv.Stage]spirv.Capability{
 // inferNeeds takes from the module's needs those that an entry point provably lacks.
 func (u *Unit) inferNeeds(e *entry, groups []int32) spirv.Needs {
 	m, all := u.module, u.module.Needs()
-	used := map[spirv.Capability]bool{stageCapabilities[e.Model.Stage()]: true}
+	used := map[spirv.Capability]bool{}
+	if c, has := stageCapabilities[e.Model.Stage()]; has {
+		used[c] = true
+	}
 	usedExtensions := map[string]bool{}
 	var own []spirv.Capability // of the stage: it meets any choice that it is part of
 	var choices [][]spirv.Capability
@@ -109,6 +112,11 @@ func (u *Unit) inferNeeds(e *entry, groups []int32) spirv.Needs {
 	for _, c := range all.Capabilities {
 		keep(c, true)
 	}
+	// One that stands in for a dropped capability is not needed if another implies it too.
+	kept := slices.Clone(needs.Capabilities)
+	needs.Capabilities = slices.DeleteFunc(needs.Capabilities, func(c spirv.Capability) bool {
+		return !slices.Contains(all.Capabilities, c) && slices.ContainsFunc(kept, func(other spirv.Capability) bool { return slices.Contains(other.Implies(), c) })
+	})
 	if slices.Contains(dropped, spirv.CapabilityPhysicalStorageBufferAddresses) {
 		needs.Addressing = spirv.AddressingModelLogical
 	}

@@ -4,6 +4,7 @@ package native
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"github.com/ebitengine/purego"
@@ -100,3 +101,48 @@ func (a *Arena) Free() { a.pinner.Unpin() }
 
 // Failed reads a 32-bit status that is negative on failure.
 func Failed(status uintptr) bool { return int32(status) < 0 }
+
+// String reads a C string.
+func String(address uintptr) string { return string(Terminated[byte](address)) }
+
+// Store writes through a pointer that the library gave.
+func Store[T any](address uintptr, value T) { View[T](address, 1)[0] = value }
+
+// GUID names a COM class or interface.
+type GUID struct {
+	A    uint32
+	B, C uint16
+	D    [8]byte
+}
+
+// NoInterface is COM's E_NOINTERFACE.
+const NoInterface = 0x80004002
+
+// NewTable makes the method table of a COM object that Go implements. It puts
+// the three methods of IUnknown first, and counts no references: such objects
+// live in an [Arena]. Each method takes the object first, and returns a uintptr.
+// A process can make only a limited number of tables.
+func NewTable(interfaces []GUID, methods ...any) []uintptr {
+	query := func(self, id, out uintptr) uintptr {
+		if !slices.Contains(interfaces, View[GUID](id, 1)[0]) {
+			Store[uintptr](out, 0)
+			return NoInterface
+		}
+		Store(out, self)
+		return 0
+	}
+	count := func(uintptr) uintptr { return 1 }
+	var table []uintptr
+	for _, method := range append([]any{query, count, count}, methods...) {
+		table = append(table, purego.NewCallback(method))
+	}
+	return table
+}
+
+// Object returns an object with a table from [NewTable], and fields that its methods read with [Field].
+func (a *Arena) Object(table []uintptr, fields ...uintptr) uintptr {
+	return PinSlice(a, append([]uintptr{PinSlice(a, table)}, fields...))
+}
+
+// Field returns field i of an object from [Arena.Object].
+func Field(object uintptr, i int) uintptr { return View[uintptr](object, i+2)[i+1] }

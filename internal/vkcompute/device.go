@@ -67,7 +67,7 @@ func Open() (*Device, error) {
 	}
 	var properties [1024]byte
 	d.call("vkGetPhysicalDeviceProperties", physical, pin(d, &properties))
-	d.Name = string(native.Terminated[byte](pin(d, &properties[20])))
+	d.Name = native.String(pin(d, &properties[20]))
 
 	var memory struct {
 		count uint32

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/describe"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+func inspectCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "inspect IN.spv",
+		Short:   "Show a module's entry points, bindings, capabilities and sizes",
+		Example: "  shaderbuild inspect build/shaders/shaders.spv\n  shaderbuild inspect --json build/shaders/shaders.spv",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			unit, err := loadUnit(args[0])
+			if err != nil {
+				return err
+			}
+			account, err := describe.Inspect(unit)
+			if err != nil {
+				return diag.Errorf(diag.Place{File: args[0]}, "%v", err)
+			}
+			if asJSON {
+				_, err = os.Stdout.Write(account.JSON())
+				return err
+			}
+			out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+			printAccount(out, args[0], account)
+			return out.Flush()
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the reflection and the sizes as JSON")
+	return cmd
+}
+
+func printAccount(out io.Writer, path string, a *describe.Account) {
+	fmt.Fprintf(out, "%s: SPIR-V %v (%v), %s, %s\n", path, a.Version, a.Version.Target(), count(len(a.Entries), "entry point"), size(a.Sizes.Total))
+	alone := 0
+	for i, e := range a.Entries {
+		alone += a.Sizes.Alone[i]
+		fmt.Fprintf(out, "\n%s: %v, %s alone\n", e.Name, e.Stage, size(a.Sizes.Alone[i]))
+		printEntry(out, e)
+	}
+
+	fmt.Fprintf(out, "\nEvery entry point needs: %s\n", strings.Join(a.Common, ", "))
+	if len(a.Raised) > 0 {
+		fmt.Fprintf(out, "The whole module also needs:\n")
+	}
+	for _, r := range a.Raised {
+		const shown = 4
+		users := strings.Join(r.Entries[:min(len(r.Entries), shown)], ", ")
+		if len(r.Entries) > shown {
+			users += fmt.Sprintf(" and %d more", len(r.Entries)-shown)
+		}
+		fmt.Fprintf(out, "  %s\tfor %s\n", r.Name, users)
+	}
+
+	s := a.Sizes
+	fmt.Fprintf(out, "\nBytes (the entry points alone would take %s):\n", size(alone))
+	for i, bytes := range []int{s.Functions, s.Declarations, s.Decorations, s.Names, s.DebugInfo, s.Header} {
+		name := []string{"functions", "types, constants and variables", "decorations", "names", "debug info", "header and entry points"}[i]
+		fmt.Fprintf(out, "  %s\t%s\t%d%%\n", name, size(bytes), (100*bytes+s.Total/2)/s.Total)
+	}
+}
+
+func printEntry(out io.Writer, e spirv.Reflection) {
+	fmt.Fprintf(out, "  needs %s\n", strings.Join(describe.Needs(e.Needs), ", "))
+	if size := e.WorkgroupSize; e.Stage.HasWorkgroups() {
+		fmt.Fprintf(out, "  workgroup %d x %d x %d\n", size[0], size[1], size[2])
+	}
+	for _, b := range e.Bindings {
+		kind := b.Type.String()
+		if b.Count == 0 {
+			kind += "[]"
+		} else if b.Count > 1 {
+			kind += fmt.Sprintf("[%d]", b.Count)
+		}
+		fmt.Fprintf(out, "  set %d binding %d\t%s\t%s\n", b.Set, b.Binding, kind, cmp.Or(b.Name, b.TypeName))
+	}
+	if push := e.PushConstants; push != nil {
+		fmt.Fprintf(out, "  push constants\tbytes %d to %d\t%s\n", push.Offset, push.Size, cmp.Or(push.Name, push.TypeName))
+	}
+	for _, c := range e.SpecConstants {
+		fmt.Fprintf(out, "  constant %d\t%s\t%s\n", c.ID, c.Type, c.Name)
+	}
+	for _, v := range e.VertexInputs {
+		fmt.Fprintf(out, "  location %d\t%s\t%s\n", v.Location, v.Type, v.Name)
+	}
+}

@@ -1,0 +1,114 @@
+package compile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/shaderbuild/shaderbuild/internal/native"
+)
+
+// The classes, interfaces and method slots of dxcapi.h.
+var (
+	dxcCompilerClass = native.GUID{A: 0x73e22d93, B: 0xe6ce, C: 0x47f3, D: [8]byte{0xb5, 0xbf, 0xf0, 0x66, 0x4f, 0x39, 0xc1, 0xb0}}
+	dxcUtilsClass    = native.GUID{A: 0x6245d6af, B: 0x66e0, C: 0x48fd, D: [8]byte{0x80, 0xb4, 0x4d, 0x27, 0x17, 0x96, 0x74, 0x8c}}
+	iDxcCompiler3    = native.GUID{A: 0x228b4687, B: 0x5a6a, C: 0x4730, D: [8]byte{0x90, 0x0c, 0x97, 0x02, 0xb2, 0x20, 0x3f, 0x54}}
+	iDxcUtils        = native.GUID{A: 0x4605c4cb, B: 0x2019, C: 0x492a, D: [8]byte{0xad, 0xa4, 0x65, 0xf2, 0x0b, 0xb7, 0xd6, 0x7f}}
+	iDxcResult       = native.GUID{A: 0x58346cda, B: 0xdde7, C: 0x4497, D: [8]byte{0x94, 0x61, 0x6f, 0x87, 0xaf, 0x5e, 0x06, 0x59}}
+)
+
+const (
+	slotRelease        = 2
+	slotBufferPointer  = 3 // IDxcBlob
+	slotBufferSize     = 4
+	slotCreateBlob     = 6 // IDxcUtils
+	slotCompile        = 3 // IDxcCompiler3
+	slotGetStatus      = 3 // IDxcResult
+	slotGetResult      = 4
+	slotGetErrorBuffer = 5
+
+	codePageUTF8 = 65001
+	fileNotFound = 0x80070002
+)
+
+// dxcompiler is dxc's library.
+type dxcompiler struct {
+	compiler, utils native.Object
+	includeHandler  []uintptr
+
+	read  readFunc
+	arena native.Arena
+}
+
+func loadDXC(tool *Tool) (library, error) {
+	lib, err := native.Open(tool.Library)
+	if err != nil {
+		return nil, err
+	}
+	var create native.Func
+	if err := lib.Bind(map[string]*native.Func{"DxcCreateInstance": &create}); err != nil {
+		return nil, err
+	}
+	d := &dxcompiler{}
+	a := &d.arena
+	defer a.Free()
+	instance := func(class, id native.GUID) native.Object {
+		var object native.Object
+		create.Call(native.Pin(a, &class), native.Pin(a, &id), native.Pin(a, &object))
+		return object
+	}
+	if d.compiler, d.utils = instance(dxcCompilerClass, iDxcCompiler3), instance(dxcUtilsClass, iDxcUtils); d.compiler == 0 || d.utils == 0 {
+		return nil, errors.New("it has no IDxcCompiler3")
+	}
+	// Old builds for Linux have a destructor in every table, which moves the methods.
+	var blob native.Object
+	if d.newBlob([]byte("test"), native.Pin(a, &blob)); !bytes.HasPrefix(takeBlob(blob), []byte("test")) {
+		return nil, errors.New("its interfaces are laid out in an older way")
+	}
+	d.includeHandler = native.NewTable(nil, func(_, name, out uintptr) uintptr {
+		native.Store[uintptr](out, 0)
+		if text, ok := d.read(native.FromWide(name)); ok {
+			return d.newBlob(text, out)
+		}
+		return fileNotFound
+	})
+	return d, nil
+}
+
+func (d *dxcompiler) newBlob(text []byte, out uintptr) uintptr {
+	return d.utils.Call(slotCreateBlob, native.PinSlice(&d.arena, text), uintptr(len(text)), codePageUTF8, out)
+}
+
+// takeBlob copies a blob and releases it.
+func takeBlob(blob native.Object) []byte {
+	if blob == 0 {
+		return nil
+	}
+	defer blob.Call(slotRelease)
+	return bytes.Clone(native.View[byte](blob.Call(slotBufferPointer), int(blob.Call(slotBufferSize))))
+}
+
+func (d *dxcompiler) run(j *Job, preprocess bool, read readFunc) rawResult {
+	d.read = read
+	a := &d.arena
+	defer a.Free()
+	var args []uintptr
+	for _, arg := range append(when(preprocess, nil, "-P", "-Fi", "preprocessed.hlsl"), j.Args()...) {
+		args = append(args, a.Wide(arg))
+	}
+	text, _ := read(j.Source)
+	buffer := [3]uintptr{a.String(string(text)), uintptr(len(text)), codePageUTF8}
+	var result, output, log native.Object
+	id := iDxcResult
+	status := d.compiler.Call(slotCompile, native.Pin(a, &buffer), native.PinSlice(a, args), uintptr(len(args)),
+		a.Object(d.includeHandler), native.Pin(a, &id), native.Pin(a, &result))
+	if native.Failed(status) {
+		return rawResult{Failed: true, Log: fmt.Sprintf("error: dxc failed with code %#x", uint32(status))}
+	}
+	defer result.Call(slotRelease)
+	var code int32
+	result.Call(slotGetStatus, native.Pin(a, &code))
+	result.Call(slotGetResult, native.Pin(a, &output))
+	result.Call(slotGetErrorBuffer, native.Pin(a, &log))
+	return rawResult{Failed: code < 0, Output: takeBlob(output), Log: string(bytes.TrimRight(takeBlob(log), "\x00"))}
+}

@@ -1,0 +1,86 @@
+package compile
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/source"
+)
+
+var clangLine = source.Pattern(`^(?:(\S.*?)(?::(\d+))?(?::(\d+))?: )??(fatal error|internal error|error|warning|note): (.*)$`)
+
+// parseClangLog reads the "file:line:column: error: message" of dxc and glslc.
+func parseClangLog(log string) diag.List {
+	var list diag.List
+	lines := strings.Split(strings.ReplaceAll(log, "\r", ""), "\n")
+	for i, line := range lines {
+		// dxc quotes the source line, which may look like anything, above a caret.
+		if i+1 < len(lines) && strings.Contains(lines[i+1], "^") && strings.Trim(lines[i+1], " \t^~") == "" {
+			continue
+		}
+		m := clangLine().FindStringSubmatch(line)
+		if m == nil || strings.HasPrefix(m[5], "please file a bug report") {
+			continue
+		}
+		if m[1] == "glslc" || m[1] == "shaderc" || strings.HasPrefix(m[1], "dxc failed") {
+			m[1] = ""
+		}
+		list = append(list, diag.Diagnostic{Place: place(m[1], m[2], m[3]), Severity: severity(m[4]), Message: strings.TrimSpace(m[5])})
+	}
+	return attachNotes(list)
+}
+
+func place(file, line, column string) (p diag.Place) {
+	if file == "" || strings.HasPrefix(file, "<") { // <built-in>, <command line>
+		return p
+	}
+	p.File = path.Clean(depgraph.Normalize(file))
+	p.Line, _ = strconv.Atoi(line)
+	p.Column, _ = strconv.Atoi(column)
+	return p
+}
+
+func severity(word string) diag.Severity {
+	if strings.HasSuffix(word, "error") {
+		return diag.Error
+	}
+	return diag.Severity(word)
+}
+
+// attachNotes moves each note under the diagnostic before it.
+func attachNotes(flat diag.List) (list diag.List) {
+	for _, d := range flat {
+		if d.Severity != diag.Note {
+			list = append(list, d)
+		} else if last := len(list) - 1; last >= 0 {
+			list[last].Notes = append(list[last].Notes, d)
+		}
+	}
+	return list
+}
+
+// diagnose turns what a compiler printed into diagnostics, with an error exactly if the job failed.
+func diagnose(j *Job, raw rawResult, files *reader) diag.List {
+	list := j.Compiler.backend().parseLog(raw.Log)
+	for i := range list {
+		d := &list[i]
+		// glslc only warns of a missing entry point, and writes an empty shader.
+		if strings.HasSuffix(d.Message, "Entry point not found") || d.Message == "missing entry point definition" || strings.HasSuffix(d.Message, "[E38000]") {
+			*d = j.missingEntry()
+		}
+		if d.File == "" {
+			d.File = j.Source
+		}
+	}
+	if raw.Failed && !list.Failed() {
+		list = append(list, diag.Errorf(diag.Place{File: j.Source}, "%s failed: %s", j.Compiler, strings.TrimSpace(raw.Log)))
+	}
+	if first := slices.IndexFunc(list, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); first >= 0 {
+		addHints(j, list[first:], files)
+	}
+	return list
+}

@@ -1,0 +1,52 @@
+package compile
+
+import (
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// joinJob puts this process, and so its children, in a job object that ends them all when it ends.
+var joinJob = sync.OnceFunc(func() {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return // workers still end with their input
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err == nil {
+		_ = windows.AssignProcessToJobObject(job, windows.CurrentProcess())
+	}
+})
+
+// isolate makes Ctrl-C reach a child only through us.
+func isolate(cmd *exec.Cmd) {
+	joinJob()
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+}
+
+// takeStdout returns standard output, and sends what a library loaded later prints there to standard error.
+func takeStdout() *os.File {
+	_ = windows.SetStdHandle(windows.STD_OUTPUT_HANDLE, windows.Stderr) // at worst a chatty library fails its job
+	return os.Stdout
+}
+
+var processMemoryInfo = windows.NewLazySystemDLL("kernel32.dll").NewProc("K32GetProcessMemoryInfo")
+
+func peakMemory() int64 {
+	var counters struct {
+		size, faults uint32
+		peak         uintptr
+		_            [7]uintptr
+	}
+	_, _, _ = processMemoryInfo.Call(uintptr(windows.CurrentProcess()), uintptr(unsafe.Pointer(&counters)), unsafe.Sizeof(counters))
+	return int64(counters.peak)
+}
+
+func selfPath() (string, error) { return os.Executable() }
+
+func workerEnvironment() []string { return nil }

@@ -1,0 +1,76 @@
+// Package atomicfile replaces files so that a reader sees the old one or the new one, whole.
+package atomicfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// Batch replaces several files. Nothing is replaced until all are written, so a full disk changes none.
+type Batch struct {
+	// Tag is part of the temporary names, and must differ between writers that run
+	// at once. With a fixed one, the next run reuses what a killed run left.
+	// By default it is the process id.
+	Tag    string
+	staged [][2]string // temporary and final name
+}
+
+// Stage writes data beside path, making folders as needed.
+func (b *Batch) Stage(path string, data []byte) error {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a device or a pipe must not be replaced
+		return os.WriteFile(path, data, 0o666)
+	}
+	if b.Tag == "" {
+		b.Tag = strconv.Itoa(os.Getpid())
+	}
+	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+b.Tag+".tmp")
+	b.staged = append(b.staged, [2]string{temporary, path})
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
+		err = os.WriteFile(temporary, data, 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return nil
+}
+
+// Commit puts the staged files in place, in order.
+func (b *Batch) Commit() error {
+	for ; len(b.staged) > 0; b.staged = b.staged[1:] {
+		if err := replace(b.staged[0][0], b.staged[0][1]); err != nil {
+			return fmt.Errorf("cannot replace %s: %w", b.staged[0][1], err)
+		}
+	}
+	return nil
+}
+
+// Discard removes what was staged and not committed.
+func (b *Batch) Discard() {
+	for _, names := range b.staged {
+		_ = os.Remove(names[0]) // it may never have been made
+	}
+	b.staged = nil
+}
+
+// Write replaces one file, unless it already holds data.
+func Write(path string, data []byte) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == int64(len(data)) {
+		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+			return nil
+		}
+	}
+	var b Batch
+	defer b.Discard()
+	if err := b.Stage(path, data); err != nil {
+		return err
+	}
+	return b.Commit()
+}

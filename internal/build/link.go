@@ -1,0 +1,237 @@
+package build
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/describe"
+	"github.com/shaderbuild/shaderbuild/internal/validate"
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/manifest"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// artifact is a compiler's output. What is worked out from it is kept, so that a relink costs little.
+type artifact struct {
+	digest          cache.Digest
+	module          *spirv.Module
+	named, stripped func() (*prepared, error)
+}
+
+type prepared struct {
+	unit        *link.Unit
+	entries     []spirv.EntryPoint
+	reflections []spirv.Reflection
+}
+
+// newArtifact returns nil for a blob that is not SPIR-V.
+func newArtifact(digest cache.Digest, blob []byte) *artifact {
+	module, err := spirv.Parse(blob)
+	if err != nil {
+		return nil
+	}
+	return &artifact{
+		digest: digest, module: module,
+		named:    sync.OnceValues(func() (*prepared, error) { return prepare(module, nil) }),
+		stripped: sync.OnceValues(func() (*prepared, error) { return prepare(module.StripNames()) }),
+	}
+}
+
+func (a *artifact) bytes() []byte { return spirv.Bytes(a.module.Words()) }
+
+func prepare(module *spirv.Module, err error) (*prepared, error) {
+	if err != nil {
+		return nil, err
+	}
+	unit, err := link.Prepare(module)
+	if err != nil {
+		return nil, err
+	}
+	reflections, err := unit.Reflect()
+	return &prepared{unit, unit.EntryPoints(), reflections}, err
+}
+
+// part is an entry of the manifest, compiled.
+type part struct {
+	*prepared
+	digest     cache.Digest
+	strip      bool
+	index      int // in the unit
+	reflection spirv.Reflection
+	json       json.RawMessage
+	alone      []byte // once it has been split
+}
+
+type linkedModule struct {
+	*manifest.Module
+	parts []*part // as Entries
+	words []uint32
+}
+
+// find returns the part of an entry by name, or nil.
+func (m *linkedModule) find(name string) *part {
+	if m == nil {
+		return nil
+	}
+	at, found := slices.BinarySearchFunc(m.parts, name, func(p *part, name string) int { return strings.Compare(p.reflection.Name, name) })
+	if !found {
+		return nil
+	}
+	return m.parts[at]
+}
+
+func (r *run) linkModules(results []*result) ([]*linkedModule, error) {
+	modules := make([]*linkedModule, len(r.plan.Modules))
+	problems := make([]diag.List, len(modules))
+	forEach(len(modules), runtime.GOMAXPROCS(0), func(i int) {
+		m := &linkedModule{Module: &r.plan.Modules[i]}
+		modules[i] = m
+		if problems[i] = m.gather(r.plan.taskOf[i], results, r.linked[m.Name]); problems[i] == nil {
+			problems[i] = m.link(r.linked[m.Name])
+		}
+		if problems[i] == nil && r.Validate {
+			problems[i] = r.validate(m)
+		}
+	})
+	if all := slices.Concat(problems...); len(all) > 0 {
+		return nil, all
+	}
+	return modules, nil
+}
+
+// gather finds each entry in its job's result.
+func (m *linkedModule) gather(taskOf []int, results []*result, before *linkedModule) diag.List {
+	m.parts = make([]*part, len(m.Entries))
+	problems := make([]diag.List, len(m.Entries))
+	forEach(len(m.Entries), runtime.GOMAXPROCS(0), func(i int) {
+		e, compiled := &m.Entries[i], results[taskOf[i]].artifact
+		load := compiled.named
+		if e.Family.Strip {
+			load = compiled.stripped
+		}
+		prepared, err := load()
+		index := 0
+		if err == nil {
+			index, err = e.Job.Pick(prepared.entries)
+		}
+		for _, d := range diag.From(err) {
+			if d.File == "" {
+				d.File = e.Job.Source
+			}
+			problems[i] = append(problems[i], blame(d, e))
+		}
+		if err != nil {
+			return
+		}
+		if old := before.find(e.Name); old != nil && old.prepared == prepared && old.index == index {
+			m.parts[i] = old
+			return
+		}
+		p := &part{prepared: prepared, digest: compiled.digest, strip: e.Family.Strip, index: index, reflection: prepared.reflections[index]}
+		p.reflection.Name = e.Name
+		p.json = describe.Compact(&p.reflection)
+		m.parts[i] = p
+	})
+	if all := slices.Concat(problems...); len(all) > 0 {
+		return all
+	}
+	return nil
+}
+
+func (m *linkedModule) input(i int) link.Input {
+	p := m.parts[i]
+	return link.Input{Name: m.Entries[i].Job.Source, Unit: p.unit, Entries: []link.Choice{{Index: p.index, Name: p.reflection.Name}}}
+}
+
+func (m *linkedModule) link(before *linkedModule) diag.List {
+	if before != nil && before.Target == m.Target && slices.Equal(before.parts, m.parts) {
+		m.words = before.words
+		return nil
+	}
+	inputs := make([]link.Input, len(m.parts))
+	for i := range inputs {
+		inputs[i] = m.input(i)
+	}
+	var err error
+	m.words, err = link.Link(inputs, link.Options{Target: m.Target})
+	refusal, refused := errors.AsType[*link.Error](err)
+	if !refused {
+		return diag.From(err)
+	}
+	problem := diag.Errorf(diag.Place{File: manifest.FileName}, "cannot link the module %q: %s", m.Name, refusal.Cause).
+		WithHint(`%s (module = "NAME" sends a shader to another module)`, refusal.Fix)
+	for i, input := range refusal.Inputs {
+		if e := &m.Entries[input]; i == 0 {
+			problem.Place = e.Family.Key.Place()
+		} else {
+			problem = problem.WithNote(e.Family.Key.Place(), describeEntry(e)+" is here")
+		}
+	}
+	return diag.List{problem}
+}
+
+func (r *run) validate(m *linkedModule) diag.List {
+	failures, err := validate.Module(r.ctx, m.words, m.Target, func(i int) bool {
+		job := &m.Entries[i].Job // DirectX's packing is valid only by the scalar rules
+		return job.Layout == compile.LayoutScalar || job.Layout == compile.LayoutDX ||
+			slices.ContainsFunc(job.Flags, func(flag string) bool { return strings.Contains(flag, "-layout") && !strings.Contains(flag, "matrix") })
+	})
+	problems := diag.From(err)
+	for _, f := range failures {
+		if f.Entry < 0 {
+			problems = append(problems, diag.Errorf(diag.Place{File: manifest.FileName}, "in the module %q: %s", m.Name, f.Message).WithHint(validate.LinkerFault))
+			continue
+		}
+		e := &m.Entries[f.Entry]
+		problems = append(problems, blame(diag.Errorf(diag.Place{File: e.Job.Source}, "%s", f.Message).WithHint("%s", compile.HintFor(&e.Job, f.Message)), e))
+	}
+	return problems
+}
+
+// noteChanges keeps the modules that were written, and reports how they differ from those before.
+func (r *run) noteChanges(modules []*linkedModule) {
+	if !r.Watch {
+		return
+	}
+	now := map[string]*linkedModule{}
+	note := func(module string, p *part, kind ChangeKind, layout bool) {
+		r.report.Changes = append(r.report.Changes, Change{module, p.reflection.Name, kind, layout})
+	}
+	for _, m := range modules {
+		now[m.Name] = m
+		for _, p := range m.parts {
+			if old := r.linked[m.Name].find(p.reflection.Name); old == nil {
+				note(m.Name, p, Added, true)
+			} else if old != p && p.differsFrom(old) {
+				note(m.Name, p, Changed, old.reflection.Stage != p.reflection.Stage || !reflect.DeepEqual(old.reflection.Layout, p.reflection.Layout))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.linked)) {
+		for _, old := range r.linked[name].parts {
+			if now[name].find(old.reflection.Name) == nil {
+				note(name, old, Removed, true)
+			}
+		}
+	}
+	r.linked = now
+}
+
+// differsFrom compares entry points, not artifacts: an edit to a ray-tracing library leaves most of it alone.
+func (p *part) differsFrom(old *part) bool {
+	if len(p.entries) == 1 || p.digest == old.digest && p.index == old.index {
+		return p.digest != old.digest || p.strip != old.strip
+	}
+	now, _ := p.unit.Split(p.index) // both have been linked
+	before, _ := old.unit.Split(old.index)
+	return !slices.Equal(now, before)
+}

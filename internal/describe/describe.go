@@ -1,0 +1,139 @@
+// Package describe gives the JSON form of a module's reflection, and the
+// account of a module that `shaderbuild inspect` prints.
+package describe
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// Marker is in every reflection file.
+const Marker = `"format": "shaderbuild-reflection"`
+
+// formatVersion rises only when a field changes its meaning or goes away.
+const formatVersion = 1
+
+// Compact encodes a value on one line, without escaping < and >.
+func Compact(value any) json.RawMessage {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // our types always encode
+	return bytes.TrimSpace(text.Bytes())
+}
+
+// Document puts encoded entry points together, each on a line of its own so that diffs stay small.
+func Document(version spirv.Version, entries []json.RawMessage, sizes *Sizes) []byte {
+	size := 256
+	for _, entry := range entries {
+		size += len(entry) + 6
+	}
+	text := fmt.Appendf(make([]byte, 0, size), "{\n  %s,\n  \"version\": %d,\n  \"spirv\": \"%v\",\n", Marker, formatVersion, version)
+	if sizes != nil {
+		text = fmt.Appendf(text, "  \"sizes\": %s,\n", Compact(sizes))
+	}
+	text = append(text, `  "entry_points": [`...)
+	for i, entry := range entries {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(text, "\n    "...), entry...)
+	}
+	return append(text, "\n  ]\n}\n"...)
+}
+
+// Sizes tells where the bytes of a module go.
+type Sizes struct {
+	Total        int   `json:"total"`
+	Header       int   `json:"header"` // up to the execution modes
+	DebugInfo    int   `json:"debug_info"`
+	Names        int   `json:"names"`
+	Decorations  int   `json:"decorations"`
+	Declarations int   `json:"declarations"`
+	Functions    int   `json:"functions"`
+	Alone        []int `json:"alone"` // by entry point, the size of its stand-alone module
+}
+
+// Requirement is something that a module needs of the device only because of some entry points.
+type Requirement struct {
+	Name    string
+	Entries []string
+}
+
+// Account is all that inspect tells.
+type Account struct {
+	Version spirv.Version
+	Entries []spirv.Reflection
+	Common  []string // what every entry point needs
+	Raised  []Requirement
+	Sizes   Sizes
+}
+
+// Inspect gives the account of a module.
+func Inspect(unit *link.Unit) (*Account, error) {
+	entries, err := unit.Reflect()
+	if err != nil {
+		return nil, err
+	}
+	m := unit.Module()
+	a := &Account{Version: m.Version(), Entries: entries, Sizes: Sizes{Total: 4 * len(m.Words()), Header: 4 * spirv.HeaderWords}}
+	s := &a.Sizes
+	for section, total := range [spirv.SectionCount]*int{
+		&s.Header, &s.Header, &s.Header, &s.Header, &s.Header, &s.Header,
+		&s.DebugInfo, &s.Names, &s.DebugInfo, &s.Decorations, &s.Declarations, &s.Functions,
+	} {
+		for _, in := range m.Section(spirv.Section(section)) {
+			if op := in.Op(); op == spirv.OpLine || op == spirv.OpNoLine || op.IsExtInst() && m.IsDebugSet(in[3]) {
+				s.DebugInfo += 4 * len(in)
+			} else {
+				*total += 4 * len(in)
+			}
+		}
+	}
+	for i, entry := range entries {
+		alone, err := unit.Split(i)
+		if err != nil {
+			return nil, err
+		}
+		s.Alone = append(s.Alone, 4*len(alone))
+		for _, name := range Needs(entry.Needs) {
+			at := slices.IndexFunc(a.Raised, func(r Requirement) bool { return r.Name == name })
+			if at < 0 {
+				at, a.Raised = len(a.Raised), append(a.Raised, Requirement{Name: name})
+			}
+			a.Raised[at].Entries = append(a.Raised[at].Entries, entry.Name)
+		}
+	}
+	a.Raised = slices.DeleteFunc(a.Raised, func(r Requirement) bool {
+		if len(r.Entries) == len(entries) {
+			a.Common = append(a.Common, r.Name)
+		}
+		return len(r.Entries) == len(entries)
+	})
+	return a, nil
+}
+
+// Needs names capabilities, then extensions. Shader is always there, as all the others imply it.
+func Needs(needs spirv.Needs) []string {
+	names := []string{spirv.CapabilityShader.String()}
+	for _, c := range needs.Capabilities {
+		if c != spirv.CapabilityShader {
+			names = append(names, c.String())
+		}
+	}
+	return append(names, needs.Extensions...)
+}
+
+// JSON gives the reflection document, with the sizes added.
+func (a *Account) JSON() []byte {
+	entries := make([]json.RawMessage, len(a.Entries))
+	for i, entry := range a.Entries {
+		entries[i] = Compact(entry)
+	}
+	return Document(a.Version, entries, &a.Sizes)
+}

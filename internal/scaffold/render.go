@@ -1,0 +1,97 @@
+package scaffold
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// table is a [shader.NAME] of the draft.
+type table struct {
+	name    string
+	files   []string
+	sources []string // the files, or a glob
+	lines   []string
+}
+
+func quote(text string) string {
+	encoded, _ := toml.Marshal(text) // a string always encodes
+	return string(encoded)
+}
+
+// macroValue leaves off the quotes where TOML gives the same text back.
+func macroValue(text string) string {
+	if number, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(number, 10) == text {
+		return text
+	}
+	return quote(text)
+}
+
+func list(items []string, spell func(string) string) string {
+	spelled := make([]string, len(items))
+	for i, item := range items {
+		spelled[i] = spell(item)
+	}
+	if line := "[" + strings.Join(spelled, ", ") + "]"; len(line) < 100 {
+		return line
+	}
+	return "[\n    " + strings.Join(spelled, ",\n    ") + ",\n]"
+}
+
+// inline writes macros as a table. The last of a name counts.
+func inline(defines []compile.Define, spell func(string) string) string {
+	var fields []string
+	at := map[string]int{}
+	for _, d := range defines {
+		if _, seen := at[d.Name]; !seen {
+			at[d.Name], fields = len(fields), append(fields, "")
+		}
+		fields[at[d.Name]] = d.Name + " = " + spell(d.Value)
+	}
+	return "{ " + strings.Join(fields, ", ") + " }"
+}
+
+func (d *drafter) render(nameTemplate string) string {
+	lines := []string{"# Paths are relative to this file. `shaderbuild` builds it, and `shaderbuild watch` builds on every save.", `out = "build/shaders"`}
+	if d.top == nil {
+		lines = append(lines, `target = "vulkan1.2"`)
+	}
+	lines = append(lines, d.top...)
+	if d.Include != nil {
+		lines = append(lines, "include = "+list(d.Include, quote))
+	}
+	if d.Defines != nil {
+		lines = append(lines, "defines = "+inline(d.Defines, macroValue))
+	}
+	if nameTemplate != "" {
+		lines = append(lines, fmt.Sprintf("name = %q  # entry points would otherwise share names", nameTemplate))
+	}
+	taken := map[string]bool{}
+	for _, t := range d.tables {
+		name := manifest.Identifier(t.name)
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprintf("%s_%d", manifest.Identifier(t.name), n)
+		}
+		taken[name] = true
+		source := list(t.sources, quote)
+		if len(t.sources) == 1 {
+			source = quote(t.sources[0])
+		}
+		lines = append(append(lines, "", "[shader."+name+"]", "source = "+source), t.lines...)
+	}
+	return strings.Join(lines, "\n") + `
+
+[profile.debug]  # shaderbuild --profile debug
+debug = true
+optimize = "none"
+
+# To compile the shaders into your program:
+# [embed.cpp]
+# path = "src/generated/shaders.h"
+`
+}

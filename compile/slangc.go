@@ -64,10 +64,11 @@ func slangcArgs(j *Job) []string {
 	return append(args, "-lang", string(j.Language), j.sourceArg(), "-entry", j.Entry, "-stage", j.Stage.HLSL())
 }
 
-// finishSlangc takes the compiler's own folder out of the command line in debug info.
+// finishSlangc mends the command line in debug info, which names the compiler's
+// own folder, and has -whole-program when the output is not a file.
 func finishSlangc(_ *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
 	dir := filepath.Dir(files.tool.Executable)
-	return replaceInStrings(m, strings.NewReplacer(`-I "`+dir+`" `, "", `-I "`+filepath.ToSlash(dir)+`" `, ""))
+	return replaceInStrings(m, strings.NewReplacer(`-I "`+dir+`" `, "", `-I "`+filepath.ToSlash(dir)+`" `, "", " -whole-program -stage ", " -stage "))
 }
 
 var (

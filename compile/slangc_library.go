@@ -12,6 +12,7 @@ import (
 
 // The interfaces and results of slang.h.
 var (
+	iSlangBlob          = native.GUID{A: 0x8ba5fb08, B: 0x5195, C: 0x40e2, D: [8]byte{0xac, 0x58, 0x0d, 0x98, 0x9c, 0x3a, 0x01, 0x02}}
 	iSlangFileSystem    = native.GUID{A: 0x003a09fc, B: 0x3a4d, C: 0x4ba0, D: [8]byte{0xad, 0x60, 0x1f, 0xd8, 0x63, 0xa9, 0x15, 0xab}}
 	iSlangFileSystemExt = native.GUID{A: 0x5fb632d2, B: 0x979d, C: 0x4481, D: [8]byte{0x9f, 0xee, 0x66, 0x3c, 0x3f, 0x14, 0x49, 0xe1}}
 )
@@ -71,7 +72,7 @@ func loadSlang(tool *Tool) (library, error) {
 
 func (s *slang) makeTables() {
 	nothing := func(uintptr) uintptr { return 0 }
-	s.blob = native.NewTable(nil,
+	s.blob = native.NewTable([]native.GUID{iSlangBlob},
 		func(self uintptr) uintptr { return native.Field(self, 0) },
 		func(self uintptr) uintptr { return native.Field(self, 1) })
 	give := func(out uintptr, text string) uintptr {

@@ -65,7 +65,7 @@ func (d *Document) findSources(s shader) (files []sourceFile) {
 	for _, pattern := range s.sources {
 		// A file that exists is taken as it is, even if its name looks like a pattern.
 		spelled, err := d.files.Spell(pattern)
-		matches, base := []string{spelled}, depgraph.Dir(spelled)
+		matches, base := []string{spelled}, "."
 		wildcard := strings.IndexAny(pattern, "*?[{")
 		if errors.Is(err, fs.ErrNotExist) && wildcard >= 0 {
 			if matches, err = d.files.Glob(pattern); err == nil && len(matches) == 0 {

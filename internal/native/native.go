@@ -115,6 +115,8 @@ type GUID struct {
 	D    [8]byte
 }
 
+var iUnknown = GUID{D: [8]byte{0xc0, 7: 0x46}}
+
 // NoInterface is COM's E_NOINTERFACE.
 const NoInterface = 0x80004002
 
@@ -124,7 +126,7 @@ const NoInterface = 0x80004002
 // A process can make only a limited number of tables.
 func NewTable(interfaces []GUID, methods ...any) []uintptr {
 	query := func(self, id, out uintptr) uintptr {
-		if !slices.Contains(interfaces, View[GUID](id, 1)[0]) {
+		if asked := View[GUID](id, 1)[0]; asked != iUnknown && !slices.Contains(interfaces, asked) {
 			Store[uintptr](out, 0)
 			return NoInterface
 		}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/synth"
+)
+
+func (b *bench) ours(dir string) contender {
+	return contender{name: "shaderbuild", dir: dir, command: []string{b.binary, "--out", "our-out"}}
+}
+
+// raceCold starts every run with no outputs and an empty cache.
+func (b *bench) raceCold(name, dir string, peers ...contender) {
+	writeNinja(dir)
+	ours := b.ours(dir)
+	ours.prepare = func() { b.remove(filepath.Join(dir, "our-out"), filepath.Join(b.dir, "cache")) }
+	peers = append(peers, ninja(dir)) // last, so that its outputs stay
+	for i := range peers {
+		peers[i].prepare = func() { b.remove(filepath.Join(dir, "peer-out")) }
+	}
+	b.row(name, b.race(append([]contender{ours}, peers...)...)...)
+}
+
+// raceComment adds a comment to a header before every run. Both sides must be up to date.
+func (b *bench) raceComment(name, dir, header string) {
+	path, edits := filepath.Join(dir, header), 0
+	original := must(os.ReadFile(path))
+	ours, peer := b.ours(dir), ninja(dir)
+	ours.want = "(0 compiled"
+	ours.prepare = func() {
+		edits++
+		check(os.WriteFile(path, fmt.Appendf(nil, "%s// %d\n%s", strings.Repeat("\n", edits), edits, original), 0o666))
+	}
+	peer.prepare = ours.prepare
+	b.row(name, b.race(ours, peer)...)
+}
+
+func (b *bench) cold() {
+	b.table("Cold build, generated project")
+	for _, language := range languages {
+		for _, scale := range b.scales {
+			variants := scale * map[compile.Language]int{compile.GLSL: 250, compile.HLSL: 250, compile.Slang: 50}[language]
+			if installed(language.Compiler()) {
+				dir := b.scratch()
+				check(synth.Project(dir, language, variants, ""))
+				b.raceCold(fmt.Sprintf("%s, %d variants", language.Compiler(), variants), dir)
+			}
+		}
+	}
+}
+
+// settle waits until files are old enough for their times to be trusted, as they are between a person's builds.
+func settle() { time.Sleep(2100 * time.Millisecond) }
+
+func (b *bench) incremental() {
+	b.table("Incremental build, generated GLSL project")
+	for _, scale := range b.scales {
+		dir, variants := b.scratch(), 1000*scale
+		check(synth.Project(dir, compile.GLSL, variants, ""))
+		writeNinja(dir)
+		b.primeNinja(dir)
+		ours, peer := b.ours(dir), ninja(dir)
+		ours.once()
+		settle()
+		ours.want, peer.want = "up to date", "no work to do"
+		b.row(fmt.Sprintf("nothing to do, %d variants", variants), b.race(ours, peer)...)
+
+		seed := variants
+		ours.want, peer.want = "(10 compiled", "[10/10]"
+		ours.prepare = func() {
+			seed++
+			check(os.WriteFile(filepath.Join(dir, synth.Source(compile.GLSL, 0)), []byte(synth.Shader(compile.GLSL, seed)), 0o666))
+		}
+		peer.prepare = ours.prepare
+		b.row(fmt.Sprintf("one file of 10 variants edited, %d variants", variants), b.race(ours, peer)...)
+		if scale == 1 {
+			b.raceComment(fmt.Sprintf("a comment added to the common header, %d variants", variants), dir, synth.Header)
+		}
+	}
+}
+
+func (b *bench) realProjects() {
+	for i, p := range b.projects {
+		if i == 0 {
+			b.table("Real projects")
+		}
+		dir := b.scratch()
+		check(os.CopyFS(dir, os.DirFS(p.dir)))
+		var peers []contender
+		if words := strings.Fields(p.peer); len(words) > 0 {
+			peers = append(peers, contender{name: filepath.Base(words[0]), dir: dir, command: words})
+		}
+		name := fmt.Sprintf("%s, %d jobs", filepath.Base(p.dir), len(jobsOf(dir)))
+		b.raceCold(name+", cold", dir, peers...)
+		if p.header != "" {
+			b.raceComment(name+", a comment added to "+filepath.Base(p.header), dir, p.header)
+		}
+	}
+}

@@ -1,0 +1,119 @@
+// Command bench times shaderbuild against its peers, at the usual size and at
+// ten times that, and prints the tables of docs/benchmarks.md. It needs Linux.
+//
+//	go run ./internal/tools/dev bench [-run REGEXP] [-project DIR]... [-spv DIR]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
+
+// bench is one invocation's settings and scratch folder.
+type bench struct {
+	dir    string
+	binary string
+	runs   int
+	scales []int
+
+	projects []project
+	spv      string
+}
+
+// project is someone's real manifest.
+type project struct{ dir, header, peer string }
+
+func main() {
+	compile.ServeWorker()
+	serveStandIn()
+	log.SetFlags(0)
+	b := &bench{scales: []int{1, 10}}
+	only := flag.String("run", "", "run only the benchmarks that match `REGEXP`: cold, noop, comment, project, link, watch, embed, soak")
+	quick := flag.Bool("quick", false, "leave out the runs at ten times the size")
+	flag.IntVar(&b.runs, "runs", 5, "take the median of this many runs; a command that takes over 20 s runs once")
+	flag.StringVar(&b.spv, "spv", "", "also link the SPIR-V 1.0 modules under `DIR`")
+	flag.Func("project", "also build a copy of the project in `DIR`; may be repeated", func(dir string) error {
+		b.projects = append(b.projects, project{dir: dir})
+		return nil
+	})
+	last := func(set func(*project, string)) func(string) error {
+		return func(value string) error {
+			if len(b.projects) == 0 {
+				return fmt.Errorf("it must follow a -project")
+			}
+			set(&b.projects[len(b.projects)-1], value)
+			return nil
+		}
+	}
+	flag.Func("header", "for the last -project, also time a comment edit in `FILE`", last(func(p *project, v string) { p.header = v }))
+	flag.Func("peer", "for the last -project, also time `COMMAND` (words split at spaces), which must write to peer-out", last(func(p *project, v string) { p.peer = v }))
+	flag.Parse()
+	if *quick {
+		b.scales = b.scales[:1]
+	}
+
+	b.dir = must(os.MkdirTemp("", "shaderbuild-bench-"))
+	defer os.RemoveAll(b.dir)
+	b.binary = filepath.Join(b.dir, "shaderbuild")
+	build := exec.Command("go", "build", "-o", b.binary, "-ldflags=-X main.version=bench", "github.com/shaderbuild/shaderbuild/cmd/shaderbuild")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	check(build.Run())
+	check(os.Setenv("SHADERBUILD_CACHE", filepath.Join(b.dir, "cache")))
+	check(os.Unsetenv("SHADERBUILD_REMOTE"))
+
+	filter := must(regexp.Compile(*only))
+	for _, benchmark := range []struct {
+		name string
+		run  func()
+	}{
+		{"cold", b.cold}, {"noop comment", b.incremental}, {"project", b.realProjects},
+		{"link", b.link}, {"watch", b.watch}, {"embed", b.embed}, {"soak", b.soak},
+	} {
+		if filter.MatchString(benchmark.name) {
+			benchmark.run()
+		}
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// scratch returns a new folder, and empties the cache.
+func (b *bench) scratch() string {
+	dir := filepath.Join(b.dir, "work")
+	b.remove(dir, filepath.Join(b.dir, "cache"))
+	check(os.Mkdir(dir, 0o777))
+	return dir
+}
+
+func (b *bench) remove(paths ...string) {
+	for _, path := range paths {
+		check(os.RemoveAll(path))
+	}
+}
+
+// installed reports whether a compiler is there, and says so if not.
+func installed(c compile.Compiler) bool {
+	_, err := compile.Find(c, "")
+	if err != nil {
+		log.Printf("left out: %v", err)
+	}
+	return err == nil
+}
+
+var languages = []compile.Language{compile.GLSL, compile.HLSL, compile.Slang}

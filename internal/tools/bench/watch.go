@@ -1,0 +1,191 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/synth"
+)
+
+// watched is a running `shaderbuild watch` on a generated project, plus one shader without variants.
+type watched struct {
+	cmd      *exec.Cmd
+	events   *bufio.Scanner
+	dir      string
+	language compile.Language
+	source   string
+}
+
+const embedCpp = "[embed.cpp]\npath = \"gen/shaders.h\"\nsource = \"gen/shaders.cpp\"\n"
+
+func (b *bench) startWatch(dir string, language compile.Language, variants int, extra string) *watched {
+	w := &watched{dir: dir, language: language, source: "single" + strings.TrimPrefix(filepath.Base(synth.Source(language, 0)), "effect0000")}
+	check(synth.Project(dir, language, variants, fmt.Sprintf("[shader.single]\nsource = %q\ndefines = { QUALITY = 1, FOG = 1 }\n%s", w.source, extra)))
+	w.save()
+	w.cmd = exec.Command(b.binary, "watch", "--json")
+	w.cmd.Dir = dir
+	w.events = bufio.NewScanner(must(w.cmd.StdoutPipe()))
+	w.events.Buffer(nil, 1<<26)
+	check(w.cmd.Start())
+	w.await()
+	return w
+}
+
+var saves int
+
+func (w *watched) save() {
+	saves++ // never the same text twice, or the cache would have it
+	path := filepath.Join(w.dir, w.source)
+	check(os.WriteFile(path+".new", []byte(synth.Shader(w.language, 1_000_000+saves)), 0o666))
+	check(os.Rename(path+".new", path))
+}
+
+// await returns at the end of a build that changed something.
+func (w *watched) await() {
+	for w.events.Scan() {
+		var event struct {
+			Event   string
+			OK      bool
+			Changes []struct{}
+		}
+		check(json.Unmarshal(w.events.Bytes(), &event))
+		if event.Event == "finished" && event.OK && len(event.Changes) > 0 {
+			return
+		} else if event.Event != "started" {
+			break
+		}
+	}
+	log.Panicf("watch gave %s", w.events.Bytes())
+}
+
+func (w *watched) edit() time.Duration {
+	start := time.Now()
+	w.save()
+	w.await()
+	return time.Since(start)
+}
+
+func (w *watched) stop() {
+	check(w.cmd.Process.Signal(os.Interrupt))
+	check(w.cmd.Wait())
+}
+
+func (b *bench) watch() {
+	b.table("Watch mode: from a save to the `finished` event, against the bare compiler on that one shader")
+	for _, language := range languages {
+		for _, scale := range b.scales {
+			if !installed(language.Compiler()) || scale > 1 && language != compile.GLSL {
+				continue
+			}
+			dir := b.scratch()
+			for _, embed := range []string{"", embedCpp} {
+				w := b.startWatch(dir, language, 1000*scale, embed)
+				settle()
+				jobs := jobsOf(dir)
+				bare := contender{dir: dir, command: commandOf(&jobs[len(jobs)-1], "bare.spv")}
+				var ours, theirs []time.Duration
+				for range 5 * b.runs {
+					ours = append(ours, w.edit())
+					time.Sleep(100 * time.Millisecond)
+					theirs = append(theirs, bare.once())
+				}
+				name := fmt.Sprintf("%s, %d variants%s", language.Compiler(), 1000*scale, map[string]string{embedCpp: ", embedded in C++"}[embed])
+				b.row(name, measurement{time: median(ours), memory: status(w.cmd.Process.Pid, "VmHWM")}, measurement{name: string(language.Compiler()), time: median(theirs)})
+				w.stop()
+			}
+		}
+	}
+}
+
+// status reads a size of a process, in bytes.
+func status(pid int, field string) int64 {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // a worker may just have ended
+	_, rest, _ := strings.Cut(string(text), field+":")
+	kilobytes, _ := strconv.ParseInt(strings.Fields(rest + " 0")[0], 10, 64)
+	return kilobytes << 10
+}
+
+func children(pid int) (list []int) {
+	for _, file := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
+		text, _ := os.ReadFile(file)
+		for word := range strings.FieldsSeq(string(text)) {
+			list = append(list, must(strconv.Atoi(word)))
+		}
+	}
+	return list
+}
+
+// cpuTime adds up a process and its workers.
+func cpuTime(pid int) (total time.Duration) {
+	for _, process := range append(children(pid), pid) {
+		for _, file := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", process))) {
+			total += time.Duration(must(strconv.ParseInt(strings.Fields(string(must(os.ReadFile(file))))[0], 10, 64)))
+		}
+	}
+	return total
+}
+
+func (b *bench) soak() {
+	fmt.Printf("\n### Watch mode over 2,000 edits, among 1,000 variants\n\n| edits | memory | workers' memory | open files | workers |\n| --- | --- | --- | --- | --- |\n")
+	dir := b.scratch()
+	w := b.startWatch(dir, compile.GLSL, 1000, "")
+	pid := w.cmd.Process.Pid
+	for edit := 1; edit <= 2000; edit++ {
+		if w.edit(); edit == 100 || edit%500 == 0 {
+			workers := int64(0)
+			for _, child := range children(pid) {
+				workers += status(child, "VmRSS")
+			}
+			fmt.Printf("| %d | %d MiB | %d MiB | %d | %d |\n", edit, status(pid, "VmRSS")>>20, workers>>20, len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))), len(children(pid)))
+		}
+	}
+	settle()
+	const idle = 20 * time.Second
+	before := cpuTime(pid)
+	time.Sleep(idle)
+	used := cpuTime(pid) - before
+	w.stop()
+	b.remove(filepath.Join(b.dir, "cache"))
+	b.ours(dir).once()
+	same := bytes.Equal(must(os.ReadFile(dir+"/our-out/shaders.spv")), must(os.ReadFile(dir+"/build/shaders/shaders.spv")))
+	fmt.Printf("\nIdle CPU: %.2f%%. Equal to a clean build: %v.\n", 100*used.Seconds()/idle.Seconds(), same)
+
+	fmt.Printf("\n### The largest worker, by jobs done\n\n| compiler | up to 500 jobs | up to 5,000 jobs |\n| --- | --- | --- |\n")
+	for _, language := range languages {
+		if installed(language.Compiler()) {
+			early, late := b.workerMemory(language)
+			fmt.Printf("| %s | %d MiB | %d MiB |\n", language.Compiler(), early>>20, late>>20)
+		}
+	}
+}
+
+func (b *bench) workerMemory(language compile.Language) (early, late int64) {
+	dir := b.scratch()
+	check(synth.Project(dir, language, 5000, ""))
+	cmd := exec.Command(b.binary)
+	cmd.Dir = dir
+	lines := bufio.NewScanner(must(cmd.StderrPipe()))
+	check(cmd.Start())
+	for done := 1; lines.Scan(); done++ {
+		if done%20 == 0 {
+			for _, child := range children(cmd.Process.Pid) {
+				late = max(late, status(child, "VmHWM"))
+			}
+		}
+		if done <= 500 {
+			early = late
+		}
+	}
+	check(cmd.Wait())
+	return early, late
+}

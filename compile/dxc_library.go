@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/shaderbuild/shaderbuild/internal/native"
 )
@@ -49,6 +50,7 @@ func loadDXC(tool *Tool) (library, error) {
 	if err := lib.Bind(map[string]*native.Func{"DxcCreateInstance": &create}); err != nil {
 		return nil, err
 	}
+	keepLocaleLoaded(lib)
 	d := &dxcompiler{}
 	a := &d.arena
 	defer a.Free()
@@ -73,6 +75,18 @@ func loadDXC(tool *Tool) (library, error) {
 		return fileNotFound
 	})
 	return d, nil
+}
+
+// keepLocaleLoaded holds on to the UTF-8 locale. On Linux dxc makes and frees one
+// for every string that it converts, and glibc maps the file again each time the last is gone.
+func keepLocaleLoaded(lib *native.Library) {
+	const characterTypes = 1 // LC_CTYPE_MASK
+	var newLocale native.Func
+	if runtime.GOOS == "linux" && lib.Bind(map[string]*native.Func{"newlocale": &newLocale}) == nil {
+		var a native.Arena
+		defer a.Free()
+		newLocale.Call(characterTypes, a.String("C.UTF-8"), 0)
+	}
 }
 
 func (d *dxcompiler) newBlob(text []byte, out uintptr) uintptr {

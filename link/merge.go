@@ -2,7 +2,6 @@ package link
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -27,7 +26,6 @@ const ownID = 1 << 31
 // class is the groups of the output that have one key.
 type class struct {
 	first placed
-	more  []placed
 	input int32 // one more than the last input that had the key
 	taken int32 // how many times that input had it
 }
@@ -57,6 +55,7 @@ type output struct {
 	stubs     []int             // picks that were given one
 
 	classes   []class
+	twins     map[int32][]placed // by class, the groups after its first
 	byKey     map[string]int32
 	decorated map[spirv.ID]string // the decorations of unique types
 	key       []uint32
@@ -72,8 +71,8 @@ var sectionOf = [kindCount]kind{
 }
 
 func (l *linker) mergeInputs() error {
-	l.bound, l.called, l.decorated = 1, map[spirv.ID]bool{}, map[spirv.ID]string{}
-	l.byKey = make(map[string]int32, 128+4*len(l.inputs))
+	l.bound, l.called, l.decorated, l.twins = 1, map[spirv.ID]bool{}, map[spirv.ID]string{}, map[int32][]placed{}
+	l.reserve()
 	s := scratchPool.Get().(*scratch)
 	defer scratchPool.Put(s)
 	for rest := l.picks; len(rest) > 0; {
@@ -87,6 +86,27 @@ func (l *linker) mergeInputs() error {
 		rest = rest[count:]
 	}
 	return nil
+}
+
+// reserve makes room for the case that nothing is shared. Pages that stay
+// untouched cost nothing, and growing would copy a large module five times over.
+func (l *linker) reserve() {
+	var words [spirv.SectionCount]int
+	for i := range l.picks {
+		u := l.unit(&l.picks[i])
+		for section := range words {
+			span := u.module.Span(spirv.Section(section))
+			words[section] += (span.End - span.Start) / len(u.entries)
+		}
+	}
+	for section, buffer := range map[spirv.Section]*[]uint32{
+		spirv.SectionNames: &l.names, spirv.SectionAnnotations: &l.decorations,
+		spirv.SectionGlobals: &l.sections[kindDeclaration], spirv.SectionFunctions: &l.sections[kindFunction],
+	} {
+		*buffer = make([]uint32, 0, words[section])
+	}
+	l.byKey = make(map[string]int32, 128+4*len(l.picks))
+	l.classes = make([]class, 0, words[spirv.SectionGlobals]/8)
 }
 
 func (l *linker) mergeInput(picks []pick, s *scratch) error {
@@ -128,44 +148,43 @@ func (l *linker) mergeGroup(input int, u *Unit, members []int32, ids []spirv.ID)
 	number(ownID)
 	k := u.nodes[members[0]].kind
 	code := l.spell(u, members, ids)
-	key := unsafe.String((*byte)(unsafe.Pointer(&l.key[0])), 4*len(l.key)) // only read while l.key stands still
-	decorations := ""
+	key, decorations := spirv.Bytes(l.key), []byte(nil)
 	if k == kindUniqueType && len(members) == 1 {
 		key, decorations = key[:4*code], key[4*code:]
 	}
 
-	index, seen := l.byKey[key]
+	index, seen := l.byKey[string(key)]
 	if !seen {
 		index = int32(len(l.classes))
-		l.byKey[string([]byte(key))] = index
+		l.byKey[string(key)] = index
 		l.classes = append(l.classes, class{})
 	}
 	c := &l.classes[index]
 	if c.input != int32(input+1) {
 		c.input, c.taken = int32(input+1), 0
 	}
-	at, fresh := c.first, !seen || int(c.taken) > len(c.more)
+	at, fresh := c.first, !seen || c.taken > 0 && int(c.taken) > len(l.twins[index])
 	switch {
 	case fresh:
 		at = placed{l.bound, l.counts[k]}
 		l.counts[k]++
 		if seen {
-			c.more = append(c.more, at)
+			l.twins[index] = append(l.twins[index], at)
 		} else {
 			c.first = at
 		}
 	case c.taken > 0:
-		at = c.more[c.taken-1]
+		at = l.twins[index][c.taken-1]
 	}
 	c.taken++
 	end := number(at.base)
 	if fresh {
 		l.bound = end
-		if decorations != "" {
-			l.decorated[at.base] = string([]byte(decorations))
+		if len(decorations) > 0 {
+			l.decorated[at.base] = string(decorations)
 		}
 		l.write(u, members, ids)
-	} else if k == kindUniqueType && l.decorated[at.base] != decorations {
+	} else if k == kindUniqueType && l.decorated[at.base] != string(decorations) {
 		return refuse([]int{input}, "put it in a module of its own",
 			"%s decorates an %v unlike an earlier input, and a module may declare that type only once",
 			l.inputs[input].Name, u.module.At(u.span(members[0]).Start).Op())
@@ -203,9 +222,6 @@ func spanAt(m *spirv.Module, offset int) spirv.Span {
 // translate appends the words of a span, with its ids replaced.
 func translate(to []uint32, m *spirv.Module, span spirv.Span, ids []spirv.ID) []uint32 {
 	start := len(to)
-	if need := start + span.End - span.Start; need > cap(to) {
-		to = slices.Grow(to, need) // doubling: append's own 1.25 copies a large module five times
-	}
 	to = append(to, m.Words()[span.Start:span.End]...)
 	added := to[start:]
 	for i, isID := range m.IsID()[span.Start:span.End] {

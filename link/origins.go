@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -110,7 +109,7 @@ func (l *linker) origins() record {
 		o := &l.picks[i].origin
 		key = key[:0]
 		for _, list := range [][]uint32{{o.Generator, uint32(o.Addressing), o.RayDataShift}, o.Capabilities, o.Sources, o.Processed, o.Debug} {
-			key = append(binary.AppendUvarint(key, uint64(len(list))), rawBytes(list)...)
+			key = append(binary.AppendUvarint(key, uint64(len(list))), spirv.Bytes(list)...)
 		}
 		for _, name := range o.Extensions {
 			key = append(append(key, name...), 0)
@@ -126,14 +125,9 @@ func (l *linker) origins() record {
 	return r
 }
 
-// rawBytes views words in the machine's byte order, which is little-endian wherever Vulkan runs.
-func rawBytes(words []uint32) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
-}
-
 func checksum(pieces ...[]uint32) (sum uint32) {
 	for _, words := range pieces {
-		sum = crc32.Update(sum, crc32.IEEETable, rawBytes(words))
+		sum = crc32.Update(sum, crc32.IEEETable, spirv.Bytes(words))
 	}
 	return sum
 }

@@ -7,9 +7,9 @@
 package spirv
 
 import (
-	"encoding/binary"
 	"iter"
 	"strings"
+	"unsafe"
 )
 
 const (
@@ -75,13 +75,9 @@ func (m *Module) Words() []uint32 { return m.words }
 // IsID tells, for each of [Module.Words], whether it is an id.
 func (m *Module) IsID() []bool { return m.isID }
 
-// Bytes encodes words as the bytes of a .spv file.
+// Bytes views words as the bytes of a .spv file, in the machine's byte order. It shares their memory.
 func Bytes(words []uint32) []byte {
-	data := make([]byte, 4*len(words))
-	for i, word := range words {
-		binary.LittleEndian.PutUint32(data[4*i:], word)
-	}
-	return data
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 4*len(words))
 }
 
 // Span returns where a section is.

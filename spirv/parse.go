@@ -2,7 +2,9 @@ package spirv
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 )
 
@@ -25,6 +27,14 @@ func (m *Module) Errorf(offset int, format string, args ...any) error {
 	return &Error{offset, Op(m.words[offset]).String() + ": " + fmt.Sprintf(format, args...)}
 }
 
+// ErrTooLarge is the error for more than [MaxBytes].
+var ErrTooLarge = errors.New("the file is larger than the limit of 1 GiB")
+
+// HasMagic reports whether data starts as a binary of either byte order does.
+func HasMagic(data []byte) bool {
+	return len(data) >= 4 && (binary.LittleEndian.Uint32(data) == Magic || binary.BigEndian.Uint32(data) == Magic)
+}
+
 // Parse reads a binary of either byte order. It checks structure and not
 // meaning: every instruction fits the grammar and is in its section, every id is
 // defined once, and no type contains itself. Time and memory are linear in the
@@ -34,20 +44,16 @@ func Parse(data []byte) (*Module, error) {
 	case len(data) == 0:
 		return nil, &Error{0, "the file is empty"}
 	case len(data) > MaxBytes:
-		return nil, &Error{0, "the file is larger than the limit of 1 GiB"}
-	case len(data) < 4 || binary.LittleEndian.Uint32(data) != Magic && binary.BigEndian.Uint32(data) != Magic:
+		return nil, ErrTooLarge
+	case !HasMagic(data):
 		return nil, &Error{0, "not a SPIR-V binary: the magic number is missing"}
 	case len(data)%4 != 0:
 		return nil, &Error{len(data) / 4, "truncated: the size is not a multiple of 4"}
 	}
 	words := make([]uint32, len(data)/4)
-	if binary.BigEndian.Uint32(data) == Magic {
-		for i := range words {
-			words[i] = binary.BigEndian.Uint32(data[4*i:])
-		}
-	} else {
-		for i := range words {
-			words[i] = binary.LittleEndian.Uint32(data[4*i:])
+	if copy(Bytes(words), data); words[0] != Magic {
+		for i, word := range words {
+			words[i] = bits.ReverseBytes32(word)
 		}
 	}
 	return ParseWords(words)
@@ -221,13 +227,8 @@ func (p *parser) checkReferences() error {
 	m := p.m
 	globals := m.Span(SectionGlobals)
 	for at, isID := range m.isID {
-		if !isID {
-			continue
-		}
-		id := m.words[at]
-		def := int(m.defs[id])
-		if def == 0 {
-			return &Error{at, fmt.Sprintf("id %d is never defined; the module may be truncated", p.original(id))}
+		if isID && m.defs[m.words[at]] == 0 {
+			return &Error{at, fmt.Sprintf("id %d is never defined; the module may be truncated", p.original(m.words[at]))}
 		}
 	}
 	for offset, in := range m.In(globals) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ func inspectCommand() *cobra.Command {
 		Example: "  shaderbuild inspect build/shaders/shaders.spv\n  shaderbuild inspect --json build/shaders/shaders.spv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			unit, err := loadUnit(args[0])
+			unit, err := loadUnit(args[0], new(bytes.Buffer))
 			if err != nil {
 				return err
 			}
@@ -68,9 +69,9 @@ func printAccount(out io.Writer, path string, a *describe.Account) {
 
 	s := a.Sizes
 	fmt.Fprintf(out, "\nBytes (the entry points alone would take %s):\n", size(alone))
-	for i, bytes := range []int{s.Functions, s.Declarations, s.Decorations, s.Names, s.DebugInfo, s.Header} {
+	for i, n := range []int{s.Functions, s.Declarations, s.Decorations, s.Names, s.DebugInfo, s.Header} {
 		name := []string{"functions", "types, constants and variables", "decorations", "names", "debug info", "header and entry points"}[i]
-		fmt.Fprintf(out, "  %s\t%s\t%d%%\n", name, size(bytes), (100*bytes+s.Total/2)/s.Total)
+		fmt.Fprintf(out, "  %s\t%s\t%d%%\n", name, size(n), (100*n+s.Total/2)/s.Total)
 	}
 }
 

@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"errors"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -124,9 +122,10 @@ func (f *linkFlags) loadAll(args []string) ([]link.Input, error) {
 	workers := runtime.GOMAXPROCS(0)
 	for first := range workers {
 		group.Go(func() error {
+			var buffer bytes.Buffer
 			for i := first; i < len(args); i += workers {
 				var err error
-				inputs[i], err = f.load(args[i])
+				inputs[i], err = f.load(args[i], &buffer)
 				problems[i] = diag.From(err)
 			}
 			return nil
@@ -140,7 +139,7 @@ func (f *linkFlags) loadAll(args []string) ([]link.Input, error) {
 }
 
 // load reads IN.spv, NAME=IN.spv, or IN.spv:OLD=NEW,OLD=NEW.
-func (f *linkFlags) load(arg string) (link.Input, error) {
+func (f *linkFlags) load(arg string, buffer *bytes.Buffer) (link.Input, error) {
 	path, sole, renames := arg, "", ""
 	if before, after, found := strings.Cut(arg, "="); found && !exists(arg) {
 		if colon := strings.LastIndexByte(before, ':'); colon > 0 {
@@ -149,7 +148,7 @@ func (f *linkFlags) load(arg string) (link.Input, error) {
 			sole, path = before, after
 		}
 	}
-	unit, err := loadUnit(path)
+	unit, err := loadUnit(path, buffer)
 	if err != nil {
 		return link.Input{}, err
 	}
@@ -191,39 +190,6 @@ func fillName(template, path, entry string) string {
 		template = strings.ReplaceAll(template, pair[0], pair[1])
 	}
 	return template
-}
-
-func loadUnit(path string) (*link.Unit, error) {
-	var unit *link.Unit
-	data, err := readModule(path)
-	if err == nil {
-		unit, err = link.Load(data)
-	} else if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
-	if err != nil {
-		return nil, diag.Errorf(diag.Place{File: path}, "%v", err)
-	}
-	return unit, nil
-}
-
-// readModule reads no more than it takes to refuse a file that is too large.
-func readModule(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > spirv.MaxBytes {
-		return nil, errors.New("the file is larger than the limit of 1 GiB")
-	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(file, spirv.MaxBytes+1))
-	return data.Bytes(), err
 }
 
 func (f *linkFlags) check(cmd *cobra.Command, inputs []link.Input, words []uint32) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func splitCommand() *cobra.Command {
 }
 
 func split(dir, path string, wanted []string) error {
-	unit, err := loadUnit(path)
+	unit, err := loadUnit(path, new(bytes.Buffer))
 	if err != nil {
 		return err
 	}

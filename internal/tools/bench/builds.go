@@ -27,11 +27,12 @@ func (b *bench) raceCold(name, dir string, peers ...contender) {
 	b.row(name, b.race(append([]contender{ours}, peers...)...)...)
 }
 
-// raceComment adds a comment to a header before every run. Both sides must be up to date.
+// raceComment adds a comment to a header before every run.
 func (b *bench) raceComment(name, dir, header string) {
 	path, edits := filepath.Join(dir, header), 0
 	original := must(os.ReadFile(path))
 	ours, peer := b.ours(dir), ninja(dir)
+	ours.once()
 	ours.want = "(0 compiled"
 	ours.prepare = func() {
 		edits++

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// loadUnit reads a .spv file through buffer, which may be used again afterwards.
+func loadUnit(path string, buffer *bytes.Buffer) (*link.Unit, error) {
+	var unit *link.Unit
+	err := readModule(path, buffer)
+	if err == nil {
+		unit, err = link.Load(buffer.Bytes())
+	} else if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		return nil, diag.Errorf(diag.Place{File: path}, "%v", err)
+	}
+	return unit, nil
+}
+
+// readModule stops early in a large file that cannot be a module.
+func readModule(path string, buffer *bytes.Buffer) error {
+	const usual = 1 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer.Reset()
+	if size, err := buffer.ReadFrom(io.LimitReader(file, usual)); size < usual || !spirv.HasMagic(buffer.Bytes()) {
+		return err
+	}
+	if info, err := file.Stat(); err == nil && info.Size() > spirv.MaxBytes {
+		return spirv.ErrTooLarge
+	}
+	_, err = buffer.ReadFrom(io.LimitReader(file, spirv.MaxBytes))
+	return err
+}

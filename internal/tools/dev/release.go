@@ -1,0 +1,81 @@
+package main
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// systems are those that releases are made for, and that lint builds and vets.
+var systems = []struct{ os, arch string }{
+	{"windows", "amd64"}, {"windows", "arm64"}, {"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"},
+}
+
+// shipped are the files beside the executable.
+var shipped = []string{"README.md", "LICENSE", "CHANGELOG.md", "cmake/Shaderbuild.cmake", "manifest/shaderbuild.schema.json"}
+
+func release(args []string) error {
+	flags := flag.NewFlagSet("release", flag.ExitOnError)
+	out, only := flags.String("o", "dist", "the `folder` to write to"), flags.String("only", "", "one system, as `OS/ARCH`")
+	if _ = flags.Parse(args); flags.NArg() != 1 || strings.ContainsAny(flags.Arg(0), ` /\'"`) {
+		return errors.New("usage: dev release [-o DIR] [-only OS/ARCH] VERSION")
+	}
+	version := flags.Arg(0)
+	if err := os.MkdirAll(*out, 0o777); err != nil {
+		return err
+	}
+	var sums []byte
+	for _, system := range systems {
+		if *only != "" && *only != system.os+"/"+system.arch {
+			continue
+		}
+		name, archive, err := pack(version, system.os, system.arch)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(*out, name), archive, 0o666)
+		}
+		if err != nil {
+			return err
+		}
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(archive), name)
+	}
+	return os.WriteFile(filepath.Join(*out, "SHA256SUMS"), sums, 0o666)
+}
+
+func pack(version, system, arch string) (name string, archive []byte, err error) {
+	dir, err := os.MkdirTemp("", "shaderbuild-release-")
+	if err != nil {
+		return "", nil, err
+	}
+	defer os.RemoveAll(dir)
+	name = fmt.Sprintf("shaderbuild-%s-%s-%s", version, system, arch)
+	folder := filepath.Join(dir, name)
+	err = runWith([]string{"GOOS=" + system, "GOARCH=" + arch},
+		"go", "build", "-trimpath", "-ldflags=-s -w -X main.version="+version, "-o", folder+string(filepath.Separator), "./cmd/shaderbuild")
+	if err != nil {
+		return "", nil, err
+	}
+	for _, file := range shipped {
+		data, failure := os.ReadFile(file)
+		err = errors.Join(err, failure, os.WriteFile(filepath.Join(folder, filepath.Base(file)), data, 0o666))
+	}
+	err = errors.Join(err, os.CopyFS(filepath.Join(folder, "docs"), os.DirFS("docs")))
+
+	var packed bytes.Buffer
+	if system == "windows" {
+		zipped := zip.NewWriter(&packed)
+		err = errors.Join(err, zipped.AddFS(os.DirFS(dir)), zipped.Close())
+		return name + ".zip", packed.Bytes(), err
+	}
+	compressed := gzip.NewWriter(&packed)
+	tarred := tar.NewWriter(compressed)
+	err = errors.Join(err, tarred.AddFS(os.DirFS(dir)), tarred.Close(), compressed.Close())
+	return name + ".tar.gz", packed.Bytes(), err
+}

@@ -32,6 +32,11 @@ func runExecutable(ctx context.Context, job *Job, read *reader) (rawResult, erro
 	if _, err := m.fill(); err != nil {
 		return rawResult{}, err
 	}
+	if job.Compiler == Glslc {
+		if err := findEndlessInclude(job, read); err != nil {
+			return rawResult{}, err
+		}
+	}
 	for {
 		var stdout, stderr firstBytes
 		cmd := command(ctx, read.tool.Executable, args...)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -123,19 +123,49 @@ func adaptForGlslc(j *Job, name string, text []byte) []byte {
 	return text
 }
 
-var explicitBinding = source.Pattern(`vk\s*::\s*binding`)
+// glslcCandidates lists where the executable looks for an include. It spells
+// the paths as the executable does, since debug info holds them.
+func glslcCandidates(j *Job, from, name string, quoted bool) []string {
+	if depgraph.IsAbs(name) {
+		return []string{name}
+	}
+	candidates := when(quoted, nil, from[:strings.LastIndexAny(from, `/\`)+1]+name)
+	for _, dir := range j.Include {
+		candidates = append(candidates, dir+"/"+name)
+	}
+	return candidates
+}
 
 func finishGlslc(j *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
-	if slices.ContainsFunc(j.Shifts, func(s Shift) bool { return s.By != 0 }) {
-		for name, text := range files.texts() {
-			if at := explicitBinding().FindIndex(source.Blank(text)); at != nil {
-				return nil, diag.Errorf(diag.Place{File: name, Line: source.Line(text, at[0])}, "glslc would apply shift to this vk::binding, which is not a register").
-					WithHint(`use registers throughout, remove shift, or use compiler = "dxc"`)
-			}
+	if err := refuseShiftedBindings(j, files); err != nil {
+		return nil, err
+	}
+	if j.Language == HLSL {
+		var err error
+		if m, err = makeScansExclusive(m); err != nil {
+			return nil, err
 		}
 	}
 	if glslcOptimizes(j) && !j.Debug && !slices.ContainsFunc(j.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-g") }) {
 		return m.StripDebugInfo()
 	}
 	return m, nil
+}
+
+// makeScansExclusive mends WavePrefixSum, WavePrefixProduct and WavePrefixCountBits.
+// They leave out the lane's own value, and glslang counts it in. HLSL has no inclusive scan.
+func makeScansExclusive(m *spirv.Module) (*spirv.Module, error) {
+	const operation, inclusive, exclusive = 4, 1, 2
+	if m.Version() < spirv.Version13 {
+		return m, nil
+	}
+	return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
+		switch in.Op() {
+		case spirv.OpGroupNonUniformIAdd, spirv.OpGroupNonUniformFAdd, spirv.OpGroupNonUniformIMul, spirv.OpGroupNonUniformFMul, spirv.OpGroupNonUniformBallotBitCount:
+			if in[operation] == inclusive {
+				in = in.With(operation, exclusive)
+			}
+		}
+		w.Copy(in)
+	})
 }

@@ -3,11 +3,9 @@ package compile
 import (
 	"bytes"
 	"errors"
-	"strings"
 
 	"github.com/ebitengine/purego"
 
-	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/native"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -108,27 +106,15 @@ func (s *shaderc) run(j *Job, preprocess bool, read readFunc) rawResult {
 	}
 }
 
-// include searches as the executable does, and spells names as it does, since debug info holds them.
 func (s *shaderc) include(_, requested, kind, requesting, depth uintptr) uintptr {
 	const quoted, maxDepth = 0, 200 // a cycle would otherwise take all memory
 	answer := func(name, content string) uintptr {
 		return native.Pin(&s.arena, &[5]uintptr{s.arena.String(name), uintptr(len(name)), s.arena.String(content), uintptr(len(content))})
 	}
 	if depth > maxDepth {
-		return answer("", "Includes are nested too deeply: is there a cycle without include guards?")
+		return answer("", endlessIncludes)
 	}
-	name := native.String(requested)
-	var candidates []string
-	if from := native.String(requesting); int32(kind) == quoted {
-		candidates = append(candidates, from[:strings.LastIndexAny(from, `/\`)+1]+name)
-	}
-	for _, dir := range s.job.Include {
-		candidates = append(candidates, dir+"/"+name)
-	}
-	if depgraph.IsAbs(name) {
-		candidates = []string{name}
-	}
-	for _, candidate := range candidates {
+	for _, candidate := range glslcCandidates(s.job, native.String(requesting), native.String(requested), int32(kind) == quoted) {
 		if text, ok := s.read(candidate); ok {
 			return answer(candidate, string(text))
 		}

@@ -9,7 +9,6 @@
 package compile
 
 import (
-	"fmt"
 	"strconv"
 
 	"github.com/shaderbuild/shaderbuild/diag"
@@ -215,39 +214,6 @@ func (j *Job) searchArgs(args []string) []string {
 	}
 	for _, dir := range j.Include {
 		args = append(args, "-I"+dir)
-	}
-	return args
-}
-
-// shiftArgs gives the shifts for dxc and slangc. Each register class gets one,
-// or slangc would number the others its own way.
-func (j *Job) shiftArgs(args []string) []string {
-	if len(j.Shifts) == 0 {
-		return args
-	}
-	for _, register := range []byte(Registers) {
-		add := func(by uint32, space any) {
-			args = append(args, fmt.Sprintf("-fvk-%c-shift", register), fmt.Sprint(by), fmt.Sprint(space))
-		}
-		bySpace, last := map[int]uint32{}, -1
-		for _, s := range j.Shifts {
-			if s.Register == register {
-				bySpace[s.Space], last = s.By, max(last, s.Space)
-			}
-		}
-		if last < 0 {
-			add(bySpace[AllSpaces], "all")
-			continue
-		}
-		// dxc takes "all" only alone, so it is spelled out for as many sets as devices have.
-		const spaces = 32
-		for space := range max(last+1, spaces) {
-			by, named := bySpace[space]
-			if !named {
-				by = bySpace[AllSpaces]
-			}
-			add(by, space)
-		}
 	}
 	return args
 }

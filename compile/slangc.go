@@ -66,7 +66,10 @@ func slangcArgs(j *Job) []string {
 
 // finishSlangc mends the command line in debug info, which names the compiler's
 // own folder, and has -whole-program when the output is not a file.
-func finishSlangc(_ *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
+func finishSlangc(j *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
+	if err := refuseShiftedBindings(j, files); err != nil {
+		return nil, err
+	}
 	dir := filepath.Dir(files.tool.Executable)
 	return replaceInStrings(m, strings.NewReplacer(`-I "`+dir+`" `, "", `-I "`+filepath.ToSlash(dir)+`" `, "", " -whole-program -stage ", " -stage "))
 }

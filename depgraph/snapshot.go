@@ -231,5 +231,7 @@ func (s *Snapshot) Again() *Snapshot {
 	memo := Memo{}
 	maps.Copy(memo, s.memo)
 	maps.Copy(memo, s.Memo())
-	return NewSnapshot(s.root, memo)
+	again := NewSnapshot(s.root, memo)
+	again.Now = s.Now
+	return again
 }

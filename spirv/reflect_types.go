@@ -14,8 +14,8 @@ type Member struct {
 	Type         string   `json:"type"`   // of the element, for an array
 	Offset       uint32   `json:"offset"` // from the start of the enclosing struct
 	Size         uint32   `json:"size"`
-	Array        []uint32 `json:"array,omitempty"` // outermost first; 0 has no size
-	ArrayStride  uint32   `json:"array_stride,omitempty"`
+	Array        []uint32 `json:"array,omitempty"`        // outermost first; 0 has no size
+	ArrayStride  uint32   `json:"array_stride,omitempty"` // for a pointer, of what it points to
 	MatrixStride uint32   `json:"matrix_stride,omitempty"`
 	RowMajor     bool     `json:"row_major,omitempty"` // in SPIR-V's terms, the opposite of HLSL's
 	Members      []Member `json:"members,omitempty"`
@@ -62,8 +62,7 @@ func (r *Reflector) members(id ID, depth int) (list []Member, size uint32) {
 		default:
 			member.Size = r.scalarSize(element)
 		}
-		if lengths != nil {
-			member.ArrayStride, _ = r.decoration(whole(memberType), DecorationArrayStride)
+		if member.ArrayStride, _ = r.decoration(whole(memberType), DecorationArrayStride); lengths != nil {
 			member.Size = member.ArrayStride * lengths[0]
 		}
 		size = max(size, member.Offset+member.Size)

@@ -109,7 +109,13 @@ func (s Stage) Extension() string { return s.info().extension }
 // Spellings lists the Vulkan, HLSL and short names.
 func (s Stage) Spellings() []string {
 	info := s.info()
-	return slices.Compact(append([]string{info.name, info.hlsl, info.extension}, info.others...))
+	names := []string{info.name}
+	for _, name := range append([]string{info.hlsl, info.extension}, info.others...) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // IsRayTracing reports whether s is one of the six ray-tracing stages.

@@ -40,6 +40,8 @@ type Options struct {
 	Remote *cache.Remote // or nil for the manifest's
 	Upload bool
 
+	Now func() time.Time // or nil for the real clock
+
 	// Release names this release. If empty, the running executable's hash stands in.
 	Release string
 	// Progress, if set, is called for each job that missed the cache, one call at a time.
@@ -118,6 +120,9 @@ func (b *Builder) Build(ctx context.Context) *Report {
 func (b *Builder) newRun(ctx context.Context) *run {
 	r := &run{Builder: b, ctx: ctx, report: &Report{}, unlock: func() {}}
 	r.sources, r.others = depgraph.NewSnapshot(b.Root, b.memo), depgraph.NewSnapshot(b.Root, b.memo)
+	if b.Now != nil {
+		r.sources.Now, r.others.Now = b.Now, b.Now
+	}
 	r.uploads.SetLimit(cache.Parallel)
 	return r
 }

@@ -7,14 +7,13 @@ import (
 	"regexp"
 	"sync"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 // Text returns a file as a compiler should see it: UTF-8 without a byte order mark, with LF line ends.
 func Text(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data) // bad input is replaced, not refused
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad input is replaced, not refused
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 }
 

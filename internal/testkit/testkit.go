@@ -164,3 +164,13 @@ func Seed(t testing.TB, checks int) {
 		}
 	}
 }
+
+// DocBlocks returns the fenced blocks of one language in a Markdown file of the checkout.
+func DocBlocks(t T, file, language string) (blocks []string) {
+	t.Helper()
+	for _, rest := range strings.Split(string(Read(t, Root(), file)), "```"+language+"\n")[1:] {
+		block, _, _ := strings.Cut(rest, "```")
+		blocks = append(blocks, block)
+	}
+	return blocks
+}

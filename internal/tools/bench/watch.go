@@ -15,6 +15,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/internal/synth"
+	"github.com/shaderbuild/shaderbuild/internal/testkit"
 )
 
 // watched is a running `shaderbuild watch` on a generated project, plus one shader without variants.
@@ -115,19 +116,9 @@ func status(pid int, field string) int64 {
 	return kilobytes << 10
 }
 
-func children(pid int) (list []int) {
-	for _, file := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
-		text, _ := os.ReadFile(file)
-		for word := range strings.FieldsSeq(string(text)) {
-			list = append(list, must(strconv.Atoi(word)))
-		}
-	}
-	return list
-}
-
 // cpuTime adds up a process and its workers.
 func cpuTime(pid int) (total time.Duration) {
-	for _, process := range append(children(pid), pid) {
+	for _, process := range append(testkit.Children(pid), pid) {
 		for _, file := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", process))) {
 			total += time.Duration(must(strconv.ParseInt(strings.Fields(string(must(os.ReadFile(file))))[0], 10, 64)))
 		}
@@ -143,10 +134,10 @@ func (b *bench) soak() {
 	for edit := 1; edit <= 2000; edit++ {
 		if w.edit(); edit == 100 || edit%500 == 0 {
 			workers := int64(0)
-			for _, child := range children(pid) {
+			for _, child := range testkit.Children(pid) {
 				workers += status(child, "VmRSS")
 			}
-			fmt.Printf("| %d | %d MiB | %d MiB | %d | %d |\n", edit, status(pid, "VmRSS")>>20, workers>>20, len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))), len(children(pid)))
+			fmt.Printf("| %d | %d MiB | %d MiB | %d | %d |\n", edit, status(pid, "VmRSS")>>20, workers>>20, len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid)))), len(testkit.Children(pid)))
 		}
 	}
 	settle()
@@ -178,7 +169,7 @@ func (b *bench) workerMemory(language compile.Language) (early, late int64) {
 	check(cmd.Start())
 	for done := 1; lines.Scan(); done++ {
 		if done%20 == 0 {
-			for _, child := range children(cmd.Process.Pid) {
+			for _, child := range testkit.Children(cmd.Process.Pid) {
 				late = max(late, status(child, "VmHWM"))
 			}
 		}

@@ -133,7 +133,8 @@ var testNeeds = []need{
 	{program: "nginx", apt: "nginx-light", dnf: "nginx", pacman: "nginx"},
 	{program: "wine", apt: "wine wine64", dnf: "wine", pacman: "wine"},
 	{program: "spirv-cross", apt: "spirv-cross", pacman: "spirv-cross"},
-	same("clang++", "clang"), same("cmake", "cmake"), same("make", "make"), same("git", "git"), same("time", "time"),
+	{file: "/usr/bin/glslc", apt: "glslc", dnf: "glslc", pacman: "shaderc"}, // an older one, beside the current
+	same("lld-link", "lld"), same("clang++", "clang"), same("cmake", "cmake"), same("make", "make"), same("git", "git"), same("time", "time"),
 }
 
 func installPackages(needs []need) error {

@@ -1,0 +1,315 @@
+package main_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+)
+
+type event struct {
+	Event, Message string
+	Build          int
+	OK             bool
+	Changes        []struct {
+		Name, Change  string
+		LayoutChanged bool `json:"layout_changed"`
+	}
+}
+
+// session is a running `shaderbuild watch --json`.
+type session struct {
+	t      *testing.T
+	dir    string
+	cmd    *exec.Cmd
+	events chan event
+	stderr strings.Builder
+}
+
+const (
+	watchManifest = "include = [\"first\", \"../outside\"]\n[shader.a]\nsource = \"src/**/*.comp\"\n"
+	kernelHead    = "#version 450\n#include \"v.h\"\nlayout(binding = 0) buffer Out { uint words[]; };\n"
+	kernel        = kernelHead + "void main() { words[0] = V; }\n"
+)
+
+func value(v int) string { return fmt.Sprintf("#define V %d\n", v) }
+
+// startWatch runs command, or else a plain watch, in a project whose kernel writes 1.
+func startWatch(t *testing.T, files map[string]string, command ...string) *session {
+	t.Parallel()
+	testkit.Need(t, "glslc")
+	s := &session{t: t, dir: filepath.Join(t.TempDir(), "project"), events: make(chan event, 1<<16)}
+	s.write(map[string]string{"shaderbuild.toml": watchManifest, "src/a.comp": kernel, "../outside/v.h": value(1)})
+	s.write(files)
+	if command == nil {
+		command = []string{"shaderbuild", "watch", "--json"}
+	}
+	s.cmd = exec.Command(command[0], command[1:]...)
+	s.cmd.Dir, s.cmd.Stderr = s.dir, &s.stderr
+	stdout, err := s.cmd.StdoutPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, s.cmd.Start())
+	go func() {
+		defer close(s.events)
+		for decoder := json.NewDecoder(stdout); ; {
+			var e event
+			if decoder.Decode(&e) != nil {
+				return
+			}
+			s.events <- e
+		}
+	}()
+	t.Cleanup(func() { _ = s.cmd.Process.Kill(); _ = s.cmd.Wait() })
+	return s
+}
+
+func (s *session) write(files map[string]string) { testkit.Write(s.t, s.dir, files) }
+func (s *session) path(name string) string       { return filepath.Join(s.dir, name) }
+
+func (s *session) await(what string, matches func(event) bool) event {
+	s.t.Helper()
+	for timeout := time.After(time.Minute); ; {
+		select {
+		case e, open := <-s.events:
+			if !open {
+				s.t.Fatalf("watch ended before %s", what)
+			}
+			if matches(e) {
+				return e
+			}
+		case <-timeout:
+			s.t.Fatalf("no event for %s", what)
+		}
+	}
+}
+
+func (s *session) result() uint32 {
+	return testkit.Run(s.t, vkcompute.Kernel{Code: testkit.Words(s.t, testkit.Read(s.t, s.dir, module)), Entry: "a_comp"})[0]
+}
+
+// awaitValue waits for a build after which the kernel writes v.
+func (s *session) awaitValue(v uint32) event {
+	s.t.Helper()
+	return s.await(fmt.Sprint("the value ", v), func(e event) bool { return e.OK && s.result() == v })
+}
+
+func (s *session) awaitError(part string) {
+	s.t.Helper()
+	s.await("an error", func(e event) bool { return e.Event == "diagnostic" && strings.Contains(e.Message, part) })
+	s.await("the failure", func(e event) bool { return e.Event == "finished" && !e.OK })
+}
+
+func (s *session) awaitChanges(want string) {
+	s.t.Helper()
+	testkit.Same(s.t, "the changes", fmt.Sprint(s.await(want, func(e event) bool { return len(e.Changes) > 0 }).Changes), want)
+}
+
+func (s *session) signal(signal syscall.Signal) { testkit.Must(s.t, s.cmd.Process.Signal(signal)) }
+
+func (s *session) replace(name, text string) {
+	s.write(map[string]string{name + "~": text})
+	testkit.Must(s.t, os.Rename(s.path(name+"~"), s.path(name)))
+}
+
+func TestWatchSeesEveryWayOfSaving(t *testing.T) {
+	s := startWatch(t, nil)
+	s.awaitValue(1)
+	s.replace("../outside/v.h", value(2))
+	s.awaitValue(2)
+
+	file, err := os.Create(s.path("../outside/v.h")) // truncated, built, and only then written
+	testkit.Must(t, err)
+	s.awaitError("'V'")
+	_, err = file.WriteString(value(3))
+	testkit.Must(t, err)
+	s.awaitValue(3)
+	testkit.Must(t, file.Close())
+
+	testkit.Must(t, os.Rename(s.path("../outside/v.h"), s.path("../outside/v.bak"))) // moved away, then made anew
+	s.awaitError("Cannot find or open include file")
+	s.write(map[string]string{"../outside/v.h": value(4)})
+	s.awaitValue(4)
+}
+
+func TestWatchSeesASaveDuringABuild(t *testing.T) {
+	// The wrapper makes the save while the compile is under way.
+	s := startWatch(t, map[string]string{"shaderbuild.toml": watchManifest + "[tool.glslc]\npath = \"glslc\"\n", "later": value(2)})
+	s.awaitError("glslc is not at")
+	script := fmt.Sprintf("#!/bin/sh\n[ $1 != --version -a -f %[1]s/later ] && mv %[1]s/later %[1]s/../outside/v.h\nexec glslc \"$@\"\n", s.dir)
+	run(t, s.dir, "sh", "-c", `printf %s "$0" > new; chmod +x new; mv new glslc`, script)
+	s.awaitValue(2)
+	equalsClean(t, s.dir)
+}
+
+func TestWatchComesThroughABranchSwitchAndAnOverflow(t *testing.T) {
+	branch := func(v int) map[string]string {
+		files, all := map[string]string{}, ""
+		for i := range 2000 {
+			files[fmt.Sprintf("first/part%d/%d.h", i%20, i)] = fmt.Sprintf("const uint p%d = %d;\n", i, v)
+			all += fmt.Sprintf("#include \"part%d/%d.h\"\n", i%20, i)
+		}
+		files["first/v.h"] = all + "#define V (p0 + p1000 + p1999)\n"
+		return files
+	}
+	s := startWatch(t, branch(1))
+	s.awaitValue(3)
+	s.write(branch(2))
+	s.awaitValue(6)
+
+	// While it is stopped, the kernel's queue fills, and the event that matters is lost.
+	limit, err := strconv.Atoi(strings.TrimSpace(string(testkit.Read(t, "/proc/sys/fs/inotify/max_queued_events"))))
+	testkit.Must(t, err)
+	s.signal(syscall.SIGSTOP)
+	s.write(map[string]string{"src/noise0": "", "src/noise1": ""})
+	for i := range min(limit, 1<<20) + 100 {
+		testkit.Must(t, os.Chmod(s.path(fmt.Sprint("src/noise", i%2)), 0o644))
+	}
+	s.write(map[string]string{"first/v.h": value(9)})
+	s.signal(syscall.SIGCONT)
+	s.awaitValue(9)
+	equalsClean(t, s.dir)
+}
+
+func TestWatchFollowsFoldersAndLinks(t *testing.T) {
+	s := startWatch(t, nil)
+	s.awaitValue(1)
+	for v := 2; v <= 3; v++ {
+		testkit.Must(t, os.RemoveAll(s.path("../outside")))
+		s.write(map[string]string{"../outside/v.h": value(v)})
+		s.awaitValue(uint32(v))
+	}
+	s.write(map[string]string{"first/v.h": value(4)}) // a new folder, with a header that shadows
+	s.awaitValue(4)
+
+	s.write(map[string]string{"../far/target.h": value(5)})
+	testkit.Must(t, os.Symlink(s.path("../far/target.h"), s.path("src/v.h")))
+	s.awaitValue(5)
+	s.replace("../far/target.h", value(6))
+	s.awaitValue(6)
+
+	// The project itself is replaced from above.
+	testkit.Must(t, os.Rename(s.dir, s.dir+".old"))
+	s.write(map[string]string{"shaderbuild.toml": watchManifest, "src/a.comp": kernel})
+	s.await("the new project", func(e event) bool {
+		_, err := os.Stat(s.path(module))
+		return e.OK && err == nil && s.result() == 3
+	})
+	s.write(map[string]string{"src/v.h": value(7)})
+	s.awaitValue(7)
+}
+
+func TestWatchReportsWhatChanged(t *testing.T) {
+	s := startWatch(t, map[string]string{"shaderbuild.toml": "split = true\nembed.cpp.path = \"src/shaders.h\"\n" + watchManifest})
+	s.awaitChanges("[{a_comp added true}]")
+	s.replace("src/deep/er/b.comp", kernel)
+	s.awaitChanges("[{b_comp added true}]")
+	s.replace("src/a.comp", kernelHead+"void main() { words[0] = 2; }")
+	s.awaitChanges("[{a_comp changed false}]")
+	s.replace("src/a.comp", strings.Replace(kernel, "binding = 0", "binding = 1", 1))
+	s.awaitChanges("[{a_comp changed true}]")
+	testkit.Must(t, os.RemoveAll(s.path("src/deep")))
+	s.awaitChanges("[{b_comp removed true}]")
+
+	// Its outputs land in a watched folder, and start no build: each save here is exactly one.
+	s.replace("src/a.comp", kernel)
+	first := s.awaitValue(1).Build
+	for v := 2; v <= 6; v++ {
+		s.replace("../outside/v.h", value(v))
+		if build := s.awaitValue(uint32(v)).Build; build != first+v-1 {
+			t.Fatalf("save %d was build %d", v-1, build-first)
+		}
+	}
+}
+
+func TestWatchRecovers(t *testing.T) {
+	s := startWatch(t, map[string]string{"../outside/v.h": "#include \"sub/later.h\"\n"})
+	s.awaitError("later.h")
+	s.write(map[string]string{"first/sub/later.h": value(2)})
+	s.awaitValue(2)
+	s.replace("shaderbuild.toml", "[shader")
+	if s.awaitError("table name"); s.result() != 2 {
+		t.Error("the last good output is gone")
+	}
+	s.replace("shaderbuild.toml", "defines.V = 3\n"+watchManifest)
+	s.awaitError("redefined")
+	s.replace("first/sub/later.h", "")
+	s.awaitValue(3)
+
+	s.signal(syscall.SIGINT)
+	testkit.Must(t, s.cmd.Wait())
+	testkit.Contains(t, s.stderr.String(), "failed with", "errors mended; 1 entry point")
+}
+
+func TestWatchPolls(t *testing.T) {
+	for name, command := range map[string][]string{
+		"with no events":       {"shaderbuild", "watch", "--json", "--poll", "20ms"},
+		"with no watches left": {"unshare", "-Ur", "sh", "-c", "echo 0 > /proc/sys/user/max_inotify_watches && exec shaderbuild watch --json"},
+		"with no inotify left": {"unshare", "-Ur", "sh", "-c", "echo 0 > /proc/sys/user/max_inotify_instances && exec shaderbuild watch --json"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := try("", "unshare", "-Ur", "true"); err != nil && command[0] == "unshare" {
+				t.Skip("needs user namespaces")
+			}
+			s := startWatch(t, nil, command...)
+			s.awaitValue(1)
+			s.replace("../outside/v.h", value(2))
+			s.awaitValue(2)
+		})
+	}
+}
+
+func TestNoWorkerOutlivesWatch(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
+			s := startWatch(t, map[string]string{"../outside/v.h": value(1000 + int(signal))})
+			s.awaitValue(1000 + uint32(signal))
+			workers := testkit.Children(s.cmd.Process.Pid)
+			if len(workers) == 0 {
+				testkit.Missing(t, "a glslc whose library loads")
+			}
+			testkit.Must(t, syscall.Kill(workers[0], syscall.SIGSTOP)) // as if it hung
+			s.replace("../outside/v.h", value(2000+int(signal)))
+			s.await("a build", func(e event) bool { return e.Event == "started" })
+			s.signal(signal)
+			if err := s.cmd.Wait(); err != nil && signal == syscall.SIGINT {
+				t.Error(err)
+			}
+			testkit.AwaitExit(t, workers[0])
+		})
+	}
+}
+
+func TestHotReloadExample(t *testing.T) {
+	testkit.Need(t, "glslc")
+	dir := t.TempDir()
+	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": watchManifest, "src/a.comp": kernel, "src/v.h": value(1)})
+	run(t, testkit.Root(), "go", "build", "-o", dir, "./examples/hotreload")
+	watch, game := exec.Command("shaderbuild", "-C", dir, "watch", "--json"), exec.Command(filepath.Join(dir, "hotreload"))
+	var output io.Reader
+	var err error
+	game.Stdin, err = watch.StdoutPipe()
+	testkit.Must(t, err)
+	output, err = game.StdoutPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, watch.Start())
+	testkit.Must(t, game.Start())
+	defer func() { _, _, _ = watch.Process.Kill(), game.Wait(), watch.Wait() }()
+	defer time.AfterFunc(time.Minute, func() { _ = watch.Process.Kill() }).Stop()
+	lines := bufio.NewScanner(output)
+	lines.Scan()
+	testkit.Contains(t, lines.Text(), "create the layout and pipelines of a_comp from ")
+	testkit.Write(t, dir, map[string]string{"src/v.h": value(2)})
+	lines.Scan()
+	testkit.Contains(t, lines.Text(), "create the pipelines of a_comp from ")
+}

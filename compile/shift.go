@@ -1,0 +1,63 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/source"
+)
+
+// shifts reports whether any register moves.
+func (j *Job) shifts() bool {
+	return slices.ContainsFunc(j.Shifts, func(s Shift) bool { return s.By != 0 })
+}
+
+// shiftArgs gives the shifts for dxc and slangc. Each register class gets one,
+// or slangc would number the others its own way.
+func (j *Job) shiftArgs(args []string) []string {
+	if !j.shifts() {
+		return args
+	}
+	for _, register := range []byte(Registers) {
+		add := func(by uint32, space any) {
+			args = append(args, fmt.Sprintf("-fvk-%c-shift", register), fmt.Sprint(by), fmt.Sprint(space))
+		}
+		bySpace, last := map[int]uint32{}, -1
+		for _, s := range j.Shifts {
+			if s.Register == register {
+				bySpace[s.Space], last = s.By, max(last, s.Space)
+			}
+		}
+		if last < 0 {
+			add(bySpace[AllSpaces], "all")
+			continue
+		}
+		// dxc takes "all" only alone, so it is spelled out for as many sets as devices have.
+		const spaces = 32
+		for space := range max(last+1, spaces) {
+			by, named := bySpace[space]
+			if !named {
+				by = bySpace[AllSpaces]
+			}
+			add(by, space)
+		}
+	}
+	return args
+}
+
+var explicitBinding = source.Pattern(`vk\s*(::|_)\s*binding`)
+
+// refuseShiftedBindings guards against glslc, which shifts a vk::binding too, and slangc, which then ignores it.
+func refuseShiftedBindings(j *Job, files *reader) error {
+	if !j.shifts() {
+		return nil
+	}
+	for name, text := range files.texts() {
+		if at := explicitBinding().FindIndex(source.Blank(text)); at != nil {
+			return diag.Errorf(diag.Place{File: name, Line: source.Line(text, at[0])}, "with shift, %s would not keep this vk::binding", j.Compiler).
+				WithHint("use only registers, set shift = { t = 0, s = 0, b = 0, u = 0 } for this shader, or use dxc")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package compile_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/testkit"
+)
+
+// saboteur signals the workers while one of them waits for a header, in the middle of a compile.
+type saboteur struct {
+	*depgraph.Snapshot
+	signal syscall.Signal
+}
+
+func (s saboteur) Read(name string) ([]byte, error) {
+	if name == "trap.h" {
+		for _, pid := range testkit.Children(os.Getpid()) {
+			_ = syscall.Kill(pid, s.signal)
+		}
+	}
+	return s.Snapshot.Read(name)
+}
+
+func TestAWorkerThatCrashesOrHangsFailsOneJob(t *testing.T) {
+	testkit.Need(t, "glslc")
+	p := newProject(t, compile.Glslc, map[string]string{"main.hlsl": "#include \"trap.h\"\nfloat4 main() : SV_Target { return 1; }", "trap.h": ""})
+	job := compile.Job{Source: "main.hlsl"}
+	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "it crashed (signal: killed)", syscall.SIGSTOP: "it did not finish within 500ms"} {
+		p.needTuned()
+		if signal == syscall.SIGSTOP {
+			p.tuned.Timeout = 500 * time.Millisecond
+		}
+		result, err := p.tuned.Compile(t.Context(), p.tool, p.complete(job), saboteur{depgraph.NewSnapshot(p.dir, nil), signal})
+		testkit.Must(t, err)
+		testkit.Contains(t, result.Diagnostics.Error(), "main.hlsl: error: glslc failed: "+want)
+		p.tuned.Timeout = compile.DefaultTimeout
+		if next := p.runOn(p.tuned, job); next.Module == nil || next.Untuned != nil {
+			t.Errorf("the next job gave %v on %v", next.Diagnostics, next.Untuned)
+		}
+	}
+	p.tuned.Close()
+	equal(t, "the number of workers left", len(testkit.Children(os.Getpid())), 0)
+}
+
+func TestWrappersAndBrokenLibrariesTakeTheGeneralPath(t *testing.T) {
+	testkit.Need(t, "glslc")
+	p := newProject(t, compile.Glslc, map[string]string{"main.hlsl": "float4 main() : SV_Target { return VALUE; }"})
+	job := compile.Job{Source: "main.hlsl"}
+	genuine := *p.tool
+	wrap := func(script string) {
+		path := filepath.Join(t.TempDir(), "glslc")
+		testkit.Must(t, os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o777))
+		var err error
+		p.tool, err = compile.Find(compile.Glslc, path)
+		testkit.Must(t, err)
+	}
+	wrap("exec " + genuine.Executable + ` -DVALUE=42 "$@"`)
+	testkit.Contains(t, p.text(job), " 42\n")
+	testkit.Contains(t, p.run(job).Untuned.Error(), "wrapper")
+
+	wrap("kill -SEGV $$")
+	testkit.Contains(t, p.run(job).Diagnostics.Error(), "it crashed (signal: segmentation fault")
+	wrap(`for a; do [ "$last" = -o ] && echo junk > "$a"; last=$a; done`)
+	testkit.Contains(t, p.run(job).Diagnostics.Error(), "cannot read the output of glslc", "magic number")
+
+	marker := filepath.Join(t.TempDir(), "pid")
+	wrap("sleep 600 & echo $! > " + marker + "; wait")
+	p.tuned.Timeout = 500 * time.Millisecond
+	testkit.Contains(t, p.run(job).Diagnostics.Error(), "did not finish")
+	pid, err := strconv.Atoi(strings.TrimSpace(string(testkit.Read(t, marker))))
+	testkit.Must(t, err)
+	testkit.AwaitExit(t, pid)
+	p.tuned.Timeout = compile.DefaultTimeout
+
+	genuine.Library, p.tool = filepath.Join(p.dir, "main.hlsl"), &genuine
+	job.Flags = []string{"-DVALUE=7"}
+	testkit.Contains(t, p.run(job).Untuned.Error(), "flags")
+	job.Flags, job.Defines = nil, []compile.Define{{Name: "VALUE", Value: "7"}}
+	testkit.Contains(t, p.run(job).Untuned.Error(), "does not load")
+	testkit.Contains(t, p.text(job), " 7\n")
+}

@@ -1,0 +1,76 @@
+package build_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/internal/build"
+	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/link"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+// project is a folder with a cache of its own.
+type project struct {
+	t testkit.T
+	build.Options
+}
+
+func newProject(t *testing.T, files map[string]string) *project {
+	p := &project{t, build.Options{Root: t.TempDir(), Cache: cache.NewDisk(t.TempDir()), Release: "test", Explain: true}}
+	p.write(files)
+	return p
+}
+
+func (p *project) write(files map[string]string) { testkit.Write(p.t, p.Root, files) }
+
+func (p *project) remove(name string) { testkit.Must(p.t, os.RemoveAll(filepath.Join(p.Root, name))) }
+
+// try builds as a new process would.
+func (p *project) try() *build.Report {
+	builder := build.New(p.Options)
+	defer builder.Close()
+	return builder.Build(context.Background())
+}
+
+// build must succeed, with so many compiles.
+func (p *project) build(compiles int) *build.Report {
+	p.t.Helper()
+	report := p.try()
+	if report.Failed() || compiles >= 0 && report.Compiled() != compiles {
+		p.t.Fatalf("%d compiles, want %d: %+v\n%v", report.Compiled(), compiles, report.Ran, report.Diagnostics)
+	}
+	return report
+}
+
+func (p *project) module() []byte { return testkit.Read(p.t, p.Root, "build/shaders/shaders.spv") }
+
+func (p *project) words() []uint32 { return testkit.Words(p.t, p.module()) }
+
+// alone returns one entry point of the module.
+func (p *project) alone(name string) []uint32 {
+	unit, err := link.Load(p.module())
+	testkit.Must(p.t, err)
+	for i, e := range unit.EntryPoints() {
+		if e.Name == name {
+			words, err := unit.Split(i)
+			testkit.Must(p.t, err)
+			return words
+		}
+	}
+	p.t.Fatalf("no entry point %s", name)
+	return nil
+}
+
+// copyOfExamples returns a project rooted at dir in a copy of the examples.
+func copyOfExamples(t *testing.T, dir string) *project {
+	p := newProject(t, map[string]string{"shaderbuild.toml": string(testkit.Read(t, testkit.Root(), "shaderbuild.toml"))})
+	testkit.Must(t, os.CopyFS(filepath.Join(p.Root, "examples"), os.DirFS(filepath.Join(testkit.Root(), "examples"))))
+	p.Root = filepath.Join(p.Root, dir)
+	p.remove("build")
+	return p
+}

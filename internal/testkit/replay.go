@@ -1,0 +1,126 @@
+package testkit
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
+
+// dxc and slangc are in no package registry, so tests also run against what the
+// real ones once answered. The test binary stands in for the executable, and
+// finds the recording by the command line and by every file that it was shown:
+// a change to either fails until it is recorded again, with
+//
+//	SHADERBUILD_RECORD=1 go run ./internal/tools/dev test
+const recordVariable = "SHADERBUILD_RECORD"
+
+type recording struct {
+	Args           []string
+	Stdout, Stderr string
+	Exit           int
+	Output         []byte
+}
+
+// Main is the TestMain of packages that compile.
+func Main(m *testing.M) {
+	compile.ServeWorker()
+	if name := filepath.Base(os.Args[0]); name == "dxc" || name == "slangc" {
+		code, err := replay(name, os.Args[1:])
+		if err != nil {
+			log.Fatalf("error: %v", err)
+		}
+		os.Exit(code)
+	}
+	m.Run()
+}
+
+func replay(compiler string, args []string) (int, error) {
+	hash, output := sha256.New(), ""
+	r := recording{Args: slices.Clone(args)}
+	if at := slices.IndexFunc(args, func(arg string) bool { return arg == "-o" || arg == "-Fo" }); at >= 0 {
+		output, r.Args[at+1] = args[at+1], "OUTPUT"
+		mirror := os.DirFS(filepath.Dir(output))
+		if err := fs.WalkDir(mirror, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				data, _ := fs.ReadFile(mirror, name) // if it fails, no recording matches
+				fmt.Fprintf(hash, "%q %q\n", name, data)
+			}
+			return err
+		}); err != nil {
+			return 0, err
+		}
+	}
+	fmt.Fprintf(hash, "%q", r.Args)
+	file := filepath.Join(Root(), "internal", "testkit", "testdata", fmt.Sprintf("%s-%x.json", compiler, hash.Sum(nil)[:6]))
+
+	if program := os.Getenv(recordVariable + "_" + compiler); program != "" {
+		var stdout, stderr bytes.Buffer
+		cmd := exec.Command(program, args...)
+		cmd.Stdout, cmd.Stderr = &stdout, &stderr
+		if err := cmd.Run(); cmd.ProcessState == nil {
+			return 0, err
+		}
+		r.Stdout, r.Stderr, r.Exit = stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()
+		r.Output, _ = os.ReadFile(output) // a failure leaves none
+		data, err := json.MarshalIndent(r, "", " ")
+		if err = errors.Join(err, os.WriteFile(file, append(data, '\n'), 0o666)); err != nil {
+			return 0, err
+		}
+	} else if data, err := os.ReadFile(file); err != nil {
+		return 0, fmt.Errorf("no recording of %s %q with these files; see internal/testkit/replay.go", compiler, r.Args)
+	} else if err := json.Unmarshal(data, &r); err != nil {
+		return 0, err
+	}
+	fmt.Print(r.Stdout)
+	fmt.Fprint(os.Stderr, r.Stderr)
+	if r.Output != nil {
+		return r.Exit, os.WriteFile(output, r.Output, 0o666)
+	}
+	return r.Exit, nil
+}
+
+// WithCompilers runs a test against the real compilers, and, unless they are only glslc, also against recordings.
+func WithCompilers(t *testing.T, compilers []compile.Compiler, test func(t *testing.T)) {
+	t.Run("live", func(t *testing.T) {
+		for _, c := range compilers {
+			Need(t, string(c))
+		}
+		test(t)
+	})
+	if len(compilers) == 1 && compilers[0] == compile.Glslc {
+		return
+	}
+	t.Run("replayed", func(t *testing.T) {
+		self, err := os.Executable()
+		Must(t, err)
+		bin := t.TempDir()
+		for _, c := range compilers {
+			if c == compile.Glslc {
+				Need(t, "glslc")
+				continue
+			}
+			if os.Getenv(recordVariable) != "" {
+				program, err := exec.LookPath(string(c))
+				Must(t, err)
+				t.Setenv(recordVariable+"_"+string(c), program)
+			}
+			if err := os.Symlink(self, filepath.Join(bin, string(c))); err != nil || runtime.GOOS == "windows" {
+				Missing(t, "symbolic links to programs")
+			}
+		}
+		t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+		test(t)
+	})
+}

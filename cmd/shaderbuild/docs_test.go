@@ -1,0 +1,116 @@
+package main_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/internal/testkit"
+)
+
+func pages(t *testing.T) []string {
+	files, err := filepath.Glob(filepath.Join(testkit.Root(), "docs", "*.md"))
+	testkit.Must(t, err)
+	for i := range files {
+		files[i] = "docs/" + filepath.Base(files[i])
+	}
+	return append(files, "README.md")
+}
+
+// game builds a manifest of the docs over the example shaders.
+func game(t *testing.T, manifest string) string {
+	dir := filepath.Join(copyOf(t, "examples/shaders"), "examples")
+	if _, err := try("", "dxc", "--version"); err != nil {
+		manifest = "compiler = \"glslc\"\n" + manifest
+	}
+	if !strings.Contains(manifest, "MAX_LIGHTS") {
+		manifest = "defines = { MAX_LIGHTS = 16 }\n" + manifest
+	}
+	// Debian 12's glslc builds these only up to Vulkan 1.1.
+	if version := run(t, "", "glslc", "--version"); strings.Contains(version, "2023") {
+		testkit.Missing(t, "a current glslc")
+	}
+	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": manifest})
+	run(t, dir, "shaderbuild", "--validate")
+	return dir
+}
+
+func TestManifestsAndCodeInTheDocs(t *testing.T) {
+	testkit.Need(t, "glslc", "spirv-val", "g++")
+	checked := 0
+	for _, page := range pages(t) {
+		for _, manifest := range testkit.DocBlocks(t, page, "toml") {
+			dir := game(t, manifest)
+			checked++
+			for _, code := range testkit.DocBlocks(t, page, "cpp") {
+				testkit.Write(t, dir, map[string]string{"main.cpp": "#include \"src/generated/shaders.h\"\ntemplate <class... T> void use(T...) {}\nint main() {\n" + code + "}\n"})
+				sources, _ := filepath.Glob(filepath.Join(dir, "src/generated/*.cpp"))
+				run(t, dir, slices.Concat([]string{"g++", "main.cpp", "-o", "program.exe"}, strict, sources)...)
+				run(t, dir, filepath.Join(dir, "program.exe"))
+				checked++
+			}
+			for _, code := range testkit.DocBlocks(t, page, "go") {
+				testkit.Write(t, dir, map[string]string{"go.mod": "module game\n\ngo 1.18\n", "cmd/main.go": "package main\nimport \"game/shaders\"\nfunc use(...any) {}\nfunc main() {\n" + code + "}\n"})
+				run(t, dir, "go", "run", "./cmd")
+				checked++
+			}
+		}
+	}
+	if checked < 7 {
+		t.Errorf("only %d examples were found", checked)
+	}
+}
+
+func TestCommandsInTheDocs(t *testing.T) {
+	testkit.Need(t, "glslc", "spirv-val")
+	t.Setenv("SHADERBUILD_CACHE", t.TempDir())
+	dir := filepath.Join(copyOf(t, "examples/shaders/post", "examples/shaders/include"), "examples")
+	for _, page := range []string{"README.md", "docs/commands.md"} {
+		for line := range strings.Lines(strings.Join(testkit.DocBlocks(t, page, "console"), "")) {
+			command, _, _ := strings.Cut(strings.TrimPrefix(line, "$ "), "#")
+			run(t, dir, strings.Fields(command)...)
+		}
+	}
+	testkit.Contains(t, string(testkit.Read(t, testkit.Root(), "examples/picture/CMakeLists.txt")), testkit.DocBlocks(t, "docs/commands.md", "cmake")[0])
+	for line := range strings.Lines(testkit.DocBlocks(t, "README.md", "sh")[0]) {
+		command, _, _ := strings.Cut(line, "#")
+		testkit.Contains(t, string(testkit.Read(t, testkit.Root(), ".ci/run")), strings.TrimSpace(command))
+	}
+}
+
+func TestJSONInTheDocs(t *testing.T) {
+	testkit.Need(t, "glslc", "spirv-val")
+	dir := game(t, "include = [\"shaders/include\"]\nshader.a.source = \"shaders/post/tonemap.frag\"\n")
+	decode := func(text string) (value map[string]any) {
+		testkit.Must(t, json.Unmarshal([]byte(text), &value))
+		return value
+	}
+	if got := string(testkit.Read(t, dir, "build/shaders/shaders.json")); !reflect.DeepEqual(decode(got), decode(testkit.DocBlocks(t, "docs/embedding.md", "json")[0])) {
+		t.Errorf("the reflection file is\n%s", got)
+	}
+	events := testkit.DocBlocks(t, "docs/hot-reload.md", "json")[0]
+	for _, key := range regexp.MustCompile(`"\w+":`).FindAllString(run(t, dir, "shaderbuild", "--json"), -1) {
+		testkit.Contains(t, events, key)
+	}
+}
+
+func TestLinksInTheDocs(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(string(testkit.Read(t, testkit.Root(), page)), -1) {
+			target := filepath.Join(testkit.Root(), page)
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(target), link[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if link[2] != "" {
+				testkit.Contains(t, strings.ToLower(string(testkit.Read(t, target))), "# "+strings.ReplaceAll(link[2], "-", " "))
+			}
+		}
+	}
+}

@@ -124,7 +124,7 @@ func (d *Disk) entries() (list []entry, total int64) {
 	for _, kind := range []string{"actions", "blobs"} {
 		_ = filepath.WalkDir(filepath.Join(d.Dir, kind), func(path string, file fs.DirEntry, err error) error {
 			if err != nil || !file.Type().IsRegular() {
-				return nil // another process may be trimming
+				return nil //nolint:nilerr // another process may be trimming
 			}
 			name, _ := hex.DecodeString(file.Name())
 			if info, err := file.Info(); err == nil && len(name) == 32 && path == d.path(kind, [32]byte(name)) {

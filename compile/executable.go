@@ -58,7 +58,7 @@ func runExecutable(ctx context.Context, job *Job, read *reader) (rawResult, erro
 		case !exited:
 			return raw, err
 		case !exit.Exited():
-			return raw, fmt.Errorf("it crashed (%v)", exit)
+			return raw, fmt.Errorf("it crashed (%w)", exit)
 		}
 		m.wantNamedIn(raw.Log)
 		if added, err := m.fill(); err != nil || !added {

@@ -32,6 +32,10 @@ var traps = []trap{
 		hint: "check the number in ext_builtin_input against the BuiltIn table of SPIR-V; HitTriangleVertexPositionsKHR is 5335, and 5336 is its capability",
 	},
 	{
+		message: source.Pattern(`SPIR-V CodeGen not available`),
+		hint:    "this dxc, like the one in the Windows SDK, cannot make SPIR-V: put the Vulkan SDK's first on PATH, or set path under [tool.dxc]",
+	},
+	{
 		message: source.Pattern(`Base-04781|None-10824`), // one rule, renumbered
 		hint:    "an old dxc emits 64-bit bit-field instructions, which Vulkan forbids: update dxc, or use shifts and masks",
 	},

@@ -141,6 +141,9 @@ func (r *Runner) Preprocess(ctx context.Context, tool *Tool, job *Job, files Fil
 	if err != nil || read.err != nil || raw.Failed || raw.Blind || strings.TrimSpace(raw.Log) != "" {
 		return nil, nil, false
 	}
+	if refuseShiftedBindings(job, read) != nil { // it looks at inactive text too
+		return nil, nil, false
+	}
 	return raw.Output, read.probes(), true
 }
 

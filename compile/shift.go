@@ -50,7 +50,7 @@ var explicitBinding = source.Pattern(`vk\s*(::|_)\s*binding`)
 
 // refuseShiftedBindings guards against glslc, which shifts a vk::binding too, and slangc, which then ignores it.
 func refuseShiftedBindings(j *Job, files *reader) error {
-	if !j.shifts() {
+	if !j.shifts() || j.Compiler == DXC {
 		return nil
 	}
 	for name, text := range files.texts() {

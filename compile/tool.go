@@ -143,7 +143,11 @@ func relatedFiles(dir string, parts []string) []string {
 	}
 	defer folder.Close()
 	names, _ := folder.Readdirnames(0) // what could not be listed cannot be loaded
+	all := slices.Clone(names)
 	names = slices.DeleteFunc(names, func(name string) bool {
+		if release, ok := strings.CutSuffix(name, "d.dll"); ok && slices.Contains(all, release+".dll") {
+			return true // the SDK's debug builds are huge, and never loaded
+		}
 		name = strings.ToLower(name)
 		return !slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) }) ||
 			!strings.Contains(name, ".so") && !strings.HasSuffix(name, ".dylib") && !strings.HasSuffix(name, ".dll")

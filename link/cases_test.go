@@ -86,7 +86,7 @@ var cases = []linkCase{
 	{folder: "same-shape-other-layout", count: map[string]int{"OpTypeStruct": 4}, values: map[string]words{
 		"a": {1: 7, 5: one}, "b": {2: 7, 5: one}, "c": {2: 7, 5: one}, "d": {1: 7, 6: one},
 	}},
-	{folder: "spec-id-clash", count: map[string]int{"OpSpecConstant ": 5, "SpecId": 5}, values: map[string]words{"a": {0: 3, 1: 5}, "b": {0: 7, 1: 5}, "c": {0: one}}},
+	{folder: "spec-id-clash", count: map[string]int{`OpSpecConstant\b`: 5, "SpecId": 5}, values: map[string]words{"a": {0: 3, 1: 5}, "b": {0: 7, 1: 5}, "c": {0: one}}},
 	{folder: "struct-names", check: func(t *testing.T, linked []uint32) {
 		testkit.Contains(t, testkit.List(t, linked).Canonical(t, "GLCompute", "a"), `"Fog"`, `"density"`)
 		testkit.Contains(t, testkit.List(t, linked).Canonical(t, "GLCompute", "b"), `"Lens"`, `"zoom"`)

@@ -53,7 +53,7 @@ func TestEqualVariantsShareOneBody(t *testing.T) {
 	const body = "uint twice(uint x) { return 2 * x; }\nvoid main() { words[0] = twice(%d); }"
 	inputs := []link.Input{glsl(t, "a", fmt.Sprintf(body, 1)), glsl(t, "b", fmt.Sprintf(body, 1)), glsl(t, "c", fmt.Sprintf(body, 2))}
 	// One helper, two bodies, and a stub each for a and b.
-	linkCase{values: map[string]words{"a": {0: 2}, "b": {0: 2}, "c": {0: 4}}, count: map[string]int{"= OpFunction ": 5, "OpIMul": 1}}.run(t, inputs)
+	linkCase{values: map[string]words{"a": {0: 2}, "b": {0: 2}, "c": {0: 4}}, count: map[string]int{`OpFunction\b`: 5, "OpIMul": 1}}.run(t, inputs)
 }
 
 func TestStripKeepsPrintfAndNeeds(t *testing.T) {
@@ -111,15 +111,12 @@ func TestAStoredModuleStillSplits(t *testing.T) {
 	}
 
 	// Another tool swaps two entry points, which leaves the record wrong.
-	first := unit.EntryPoints()[0]
+	first, second := unit.EntryPoints()[0].Offset, unit.EntryPoints()[1].Offset
 	edited, err := unit.Module().Rewrite(func(w *spirv.Writer, offset int, in spirv.Inst) {
-		if offset == first.Offset {
-			w.Copy(unit.Module().At(unit.EntryPoints()[1].Offset))
-		} else if offset == unit.EntryPoints()[1].Offset {
-			w.Copy(unit.Module().At(first.Offset))
-		} else {
-			w.Copy(in)
+		if other := map[int]int{first: second, second: first}[offset]; other != 0 {
+			in = unit.Module().At(other)
 		}
+		w.Copy(in)
 	})
 	testkit.Must(t, err)
 	if needs := load(t, edited.Words()).Needs(0); !slices.Contains(needs.Capabilities, spirv.CapabilityRayTracingKHR) {
@@ -139,7 +136,7 @@ func TestLinkage(t *testing.T) {
 	testkit.Contains(t, fmt.Sprint(err), `"helper" has Import linkage`, "spirv-link")
 	unit, err := link.Load(with("Export", "%l = OpLabel\nOpReturn\n"))
 	testkit.Must(t, err)
-	linkCase{count: map[string]int{"Linkage": 0, "= OpFunction ": 1}}.run(t, []link.Input{{Unit: unit}})
+	linkCase{count: map[string]int{"Linkage": 0, `OpFunction\b`: 1}}.run(t, []link.Input{{Unit: unit}})
 }
 
 // crowd makes a module whose entry point uses count things, which tag keeps from merging with others.

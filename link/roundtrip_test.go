@@ -133,7 +133,7 @@ func TestCorpus(t *testing.T) {
 		if err != nil || filepath.Ext(path) != ".spv" {
 			return err
 		}
-		if exec.Command("spirv-val", append(flags, path)...).Run() != nil {
+		if valid := exec.Command("spirv-val", append(flags, path)...).Run() == nil; !valid {
 			t.Logf("invalid alone: %s", path)
 			return nil
 		}

@@ -62,9 +62,11 @@ func (d *Document) expand(plans []plan) []Module {
 }
 
 func (d *Document) conflict(at, other Key, hint, format string, args ...any) {
-	if problem := d.fail(at, hint, format, args...); problem.File != "" && other.Place() != problem.Place {
-		problem.Notes = diag.List{{Place: other.Place(), Severity: diag.Note, Message: "the other one is here"}}
+	problem := diag.Diagnostic{Message: fmt.Sprintf(format, args...), Hint: hint}
+	if other.Place() != at.Place() {
+		problem = problem.WithNote(other.Place(), "the other one is here")
 	}
+	d.report(at, problem)
 }
 
 func (p plan) appendVariants(entries []Entry, applied map[*exclusion]bool) []Entry {

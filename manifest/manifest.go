@@ -5,6 +5,7 @@ package manifest
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -154,14 +155,15 @@ func Load(files Files, overrides Overrides) (*Manifest, error) {
 // maxProblems keeps one mistake in a glob of thousands from burying the screen.
 const maxProblems = 50
 
-func (d *Document) fail(at Key, hint, format string, args ...any) *diag.Diagnostic {
-	if len(d.problems) >= maxProblems {
-		return new(diag.Diagnostic)
+func (d *Document) fail(at Key, hint, format string, args ...any) {
+	d.report(at, diag.Diagnostic{Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+func (d *Document) report(at Key, problem diag.Diagnostic) {
+	if len(d.problems) < maxProblems {
+		problem.Place, problem.Severity = at.Place(), diag.Error
+		d.problems = append(d.problems, problem)
 	}
-	problem := diag.Errorf(at.Place(), format, args...)
-	problem.Hint = hint
-	d.problems = append(d.problems, problem)
-	return &d.problems[len(d.problems)-1]
 }
 
 func (d *Document) failure() error {

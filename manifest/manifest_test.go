@@ -110,7 +110,8 @@ module = "rt"`
 	var names []string
 	all := listing(t, text, manifest.Overrides{})
 	for line := range strings.Lines(all) {
-		names = append(names, line[:strings.Index(line, ":")])
+		name, _, _ := strings.Cut(line, ":")
+		names = append(names, name)
 	}
 	testkit.Same(t, "the names", strings.Join(names, "\n"), `rt/Primary
 rt/Sky

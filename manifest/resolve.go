@@ -210,7 +210,7 @@ func (d *Document) planFamily(sh shader, file sourceFile, e entryPoint) plan {
 		job.ShaderModel = ""
 	}
 	if problem := job.Check(); problem != nil {
-		d.fail(plan{family, s}.where(problem.Setting), problem.Fix, "%s", problem.Cause).In = e.function + " of " + file.path
+		d.report(plan{family, s}.where(problem.Setting), diag.Diagnostic{Message: problem.Cause, Hint: problem.Fix, In: e.function + " of " + file.path})
 	}
 	return plan{family, s}
 }

@@ -33,11 +33,11 @@ func (m *Module) StripNames() (*Module, error) {
 }
 
 // StripDebugInfo drops source text, line numbers and the debug instruction sets.
-// Names and calls of printf stay.
+// Names, calls of printf, and the source language with its extensions stay.
 func (m *Module) StripDebugInfo() (*Module, error) {
 	debug := func(in Inst) bool {
 		switch op := in.Op(); op {
-		case OpSource, OpSourceContinued, OpSourceExtension, OpModuleProcessed, OpLine, OpNoLine:
+		case OpSource, OpSourceContinued, OpModuleProcessed, OpLine, OpNoLine:
 			return true
 		case OpExtInstImport:
 			return m.IsDebugSet(in[1])

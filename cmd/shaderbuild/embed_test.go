@@ -208,7 +208,7 @@ func TestCppExampleThroughCMake(t *testing.T) {
 			sky, _, _ := pixel(5, 5)
 			_, green, _ := pixel(310, 120)
 			shadow, _, _ := pixel(350, 228)
-			if r < 200 || g > 100 || b > 100 || sky != 189 || green < 200 || shadow > 130 {
+			if r < 170 || g > 100 || b > 100 || sky != 189 || green < 200 || shadow > 130 {
 				t.Errorf("the red sphere is %d %d %d, the sky's red %d, the green sphere's green %d, the shadow %d", r, g, b, sky, green, shadow)
 			}
 

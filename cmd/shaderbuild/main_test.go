@@ -18,18 +18,18 @@ import (
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "shaderbuild-test-")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
 	if output, err := exec.Command("go", "build", "-o", dir+string(filepath.Separator), ".").CombinedOutput(); err != nil {
-		log.Fatalf("%v\n%s", err, output)
+		log.Panicf("%v\n%s", err, output)
 	}
 	for name, value := range map[string]string{
 		"PATH": dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "SHADERBUILD_CACHE": filepath.Join(dir, "cache"),
 		"SHADERBUILD_REMOTE": "", "SHADERBUILD_UPLOAD": "",
 	} {
 		if err := os.Setenv(name, value); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 	}
 	m.Run()

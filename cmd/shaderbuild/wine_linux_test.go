@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/internal/testkit"
@@ -24,14 +24,18 @@ func TestWindowsBuildUnderWine(t *testing.T) {
 	t.Setenv("LC_ALL", "C.UTF-8")
 	t.Setenv("SHADERBUILD_CACHE", `C:\my cache`)
 	// The server outlives each command, and would keep a pipe open.
-	wine := func(dir string, args ...string) string {
-		t.Helper()
+	tryWine := func(dir string, args ...string) (string, error) {
 		log := filepath.Join(t.TempDir(), "log")
 		_, err := try(dir, append([]string{"sh", "-c", `wine "$@" > "$0" 2>&1`, log}, args...)...)
+		return string(testkit.Read(t, log)), err
+	}
+	wine := func(dir string, args ...string) string {
+		t.Helper()
+		output, err := tryWine(dir, args...)
 		if err != nil {
-			t.Fatalf("%q: %v\n%s", args, err, testkit.Read(t, log))
+			t.Fatalf("%q: %v\n%s", args, err, output)
 		}
-		return string(testkit.Read(t, log))
+		return output
 	}
 	defer func() { _, _ = try(dir, "wineserver", "-k"); _, _ = try(dir, "wineserver", "-w") }()
 	wine(dir, "wineboot", "--init")
@@ -66,8 +70,10 @@ func TestWindowsBuildUnderWine(t *testing.T) {
 		tests := filepath.Join(dir, filepath.Base(pkg)+".test.exe")
 		run(t, testkit.Root(), "env", "GOOS=windows", "go", "test", "-c", "-o", tests, "./"+pkg)
 		// Wine keeps no change time, and Go's sockets need more than it has.
-		output := wine(filepath.Join(testkit.Root(), pkg), tests, "-test.v", "-test.skip", "StampsVouch|BadServer")
-		if !strings.Contains(output, "--- PASS") {
+		output, _ := tryWine(filepath.Join(testkit.Root(), pkg), tests, "-test.v", "-test.skip", "StampsVouch|BadServer")
+		// Wine 8 cannot delete the way os.RemoveAll does, so tests also fail for leaving their folders behind.
+		output = regexp.MustCompile(`(?m)^.*TempDir RemoveAll cleanup.*\n`).ReplaceAllString(output, "")
+		if !regexp.MustCompile(`\A(( *(===|---) .*)\n)+(PASS|FAIL)\s*\z`).MatchString(output) {
 			t.Errorf("%s:\n%s", pkg, output)
 		}
 	}

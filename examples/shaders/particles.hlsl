@@ -1,7 +1,8 @@
 struct Particle { float3 position; float life; float3 velocity; float size; };
 
 [[vk::binding(0)]] RWStructuredBuffer<Particle> particles;
-[[vk::push_constant]] cbuffer Step { float seconds; float gravity; };
+struct Tick { float seconds; float gravity; };
+[[vk::push_constant]] ConstantBuffer<Tick> tick;
 
 [shader("compute")]
 [numthreads(32, 1, 1)]
@@ -15,8 +16,8 @@ void SpawnCS(uint3 id : SV_DispatchThreadID) {
 [numthreads(128, 1, 1)]
 void MoveCS(uint3 id : SV_DispatchThreadID) {
     Particle p = particles[id.x];
-    p.velocity.y -= gravity * seconds;
-    p.position += p.velocity * seconds;
-    p.life -= seconds;
+    p.velocity.y -= tick.gravity * tick.seconds;
+    p.position += p.velocity * tick.seconds;
+    p.life -= tick.seconds;
     particles[id.x] = p;
 }

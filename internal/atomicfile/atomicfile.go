@@ -13,7 +13,7 @@ import (
 // Batch replaces several files. Nothing is replaced until all are written, so a full disk changes none.
 type Batch struct {
 	// Tag is part of the temporary names, and must differ between writers that run
-	// at once. With a fixed one, the next run reuses what a killed run left.
+	// at once. With a fixed one, the next run clears up what a killed run left.
 	// By default it is the process id.
 	Tag    string
 	staged [][2]string // temporary and final name
@@ -21,18 +21,13 @@ type Batch struct {
 
 // Stage writes data beside path, making folders as needed.
 func (b *Batch) Stage(path string, data []byte) error {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
+	path, temporary := b.names(path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a device or a pipe must not be replaced
 		return os.WriteFile(path, data, 0o666)
 	}
-	if b.Tag == "" {
-		b.Tag = strconv.Itoa(os.Getpid())
-	}
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+b.Tag+".tmp")
 	b.staged = append(b.staged, [2]string{temporary, path})
-	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	dir, _ := filepath.Split(path)
+	err := os.MkdirAll(dir+".", 0o777)
 	if err == nil {
 		err = os.WriteFile(temporary, data, 0o666)
 	}
@@ -40,6 +35,26 @@ func (b *Batch) Stage(path string, data []byte) error {
 		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return nil
+}
+
+// names returns the file that a path leads to, and the temporary one beside it.
+func (b *Batch) names(path string) (final, temporary string) {
+	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			path = resolved
+		}
+	}
+	if b.Tag == "" {
+		b.Tag = strconv.Itoa(os.Getpid())
+	}
+	dir, base := filepath.Split(path) // not cleaned: after a link, only the system knows where ".." leads
+	return path, dir + "." + base + "." + b.Tag + ".tmp"
+}
+
+// Keep leaves a file as it is, and removes what a killed run staged for it.
+func (b *Batch) Keep(path string) {
+	_, temporary := b.names(path)
+	_ = os.Remove(temporary) // it is seldom there
 }
 
 // Commit puts the staged files in place, in order.

@@ -120,6 +120,26 @@ func TestImportedModulesCountThoughTheTextIsTheSame(t *testing.T) {
 	testkit.Contains(t, testkit.Disassemble(t, p.words()), " 12\n", " 22\n")
 }
 
+func TestARefusalIsNotHiddenByEqualText(t *testing.T) {
+	testkit.Need(t, "glslc")
+	p := newProject(t, map[string]string{
+		"shaderbuild.toml": "compiler = \"glslc\"\n" + table + "defines.MODE = 0\nshift.t = 8\n", "src/a.frag.hlsl": mainHLSL, "src/v.h": "#define V 1\n",
+	})
+	p.build(1)
+	p.write(map[string]string{"src/v.h": "#define V 1\n#if 0\n[[vk::binding(1)]] Texture2D t;\n#endif\n"})
+	testkit.Contains(t, p.try().Diagnostics.Error(), "would not keep this vk::binding")
+}
+
+func TestScalarGLSLValidatesWhenOptimized(t *testing.T) {
+	testkit.Need(t, "glslc", "spirv-val")
+	p := newProject(t, map[string]string{
+		"shaderbuild.toml": "optimize = \"speed\"\nshader.a.source = \"a.comp\"",
+		"a.comp":           "#version 450\n#extension GL_EXT_scalar_block_layout : require\nlayout(scalar, binding = 0) buffer B { vec3 v[4]; };\nvoid main() { v[1] = v[2]; }",
+	})
+	p.Validate = true
+	p.build(1)
+}
+
 func TestFailuresAreNotCachedAndKeepTheOutputs(t *testing.T) {
 	testkit.Need(t, "glslc")
 	p := newProject(t, map[string]string{

@@ -3,12 +3,9 @@ package build
 import (
 	"encoding/json"
 	"errors"
-	"maps"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/compile"
@@ -19,46 +16,6 @@ import (
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
-
-// artifact is a compiler's output. What is worked out from it is kept, so that a relink costs little.
-type artifact struct {
-	digest          cache.Digest
-	module          *spirv.Module
-	named, stripped func() (*prepared, error)
-}
-
-type prepared struct {
-	unit        *link.Unit
-	entries     []spirv.EntryPoint
-	reflections []spirv.Reflection
-}
-
-// newArtifact returns nil for a blob that is not SPIR-V.
-func newArtifact(digest cache.Digest, blob []byte) *artifact {
-	module, err := spirv.Parse(blob)
-	if err != nil {
-		return nil
-	}
-	return &artifact{
-		digest: digest, module: module,
-		named:    sync.OnceValues(func() (*prepared, error) { return prepare(module, nil) }),
-		stripped: sync.OnceValues(func() (*prepared, error) { return prepare(module.StripNames()) }),
-	}
-}
-
-func (a *artifact) bytes() []byte { return spirv.Bytes(a.module.Words()) }
-
-func prepare(module *spirv.Module, err error) (*prepared, error) {
-	if err != nil {
-		return nil, err
-	}
-	unit, err := link.Prepare(module)
-	if err != nil {
-		return nil, err
-	}
-	reflections, err := unit.Reflect()
-	return &prepared{unit, unit.EntryPoints(), reflections}, err
-}
 
 // part is an entry of the manifest, compiled.
 type part struct {
@@ -195,43 +152,4 @@ func (r *run) validate(m *linkedModule) diag.List {
 		problems = append(problems, blame(diag.Errorf(diag.Place{File: e.Job.Source}, "%s", f.Message).WithHint("%s", compile.HintFor(&e.Job, f.Message)), e))
 	}
 	return problems
-}
-
-// noteChanges keeps the modules that were written, and reports how they differ from those before.
-func (r *run) noteChanges(modules []*linkedModule) {
-	if !r.Watch {
-		return
-	}
-	now := map[string]*linkedModule{}
-	note := func(module string, p *part, kind ChangeKind, layout bool) {
-		r.report.Changes = append(r.report.Changes, Change{module, p.reflection.Name, kind, layout})
-	}
-	for _, m := range modules {
-		now[m.Name] = m
-		for _, p := range m.parts {
-			if old := r.linked[m.Name].find(p.reflection.Name); old == nil {
-				note(m.Name, p, Added, true)
-			} else if old != p && p.differsFrom(old) {
-				note(m.Name, p, Changed, old.reflection.Stage != p.reflection.Stage || !reflect.DeepEqual(old.reflection.Layout, p.reflection.Layout))
-			}
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.linked)) {
-		for _, old := range r.linked[name].parts {
-			if now[name].find(old.reflection.Name) == nil {
-				note(name, old, Removed, true)
-			}
-		}
-	}
-	r.linked = now
-}
-
-// differsFrom compares entry points, not artifacts: an edit to a ray-tracing library leaves most of it alone.
-func (p *part) differsFrom(old *part) bool {
-	if len(p.entries) == 1 || p.digest == old.digest && p.index == old.index {
-		return p.digest != old.digest || p.strip != old.strip
-	}
-	now, _ := p.unit.Split(p.index) // both have been linked
-	before, _ := old.unit.Split(old.index)
-	return !slices.Equal(now, before)
 }

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/cache"
@@ -61,30 +60,6 @@ func (r *run) connect() (err error) {
 		err = errors.New("--upload needs a shared cache: set SHADERBUILD_REMOTE, or url under [cache] in the manifest")
 	}
 	return err
-}
-
-// artifacts loads each blob once, however many jobs gave it.
-type artifacts struct {
-	mu       sync.Mutex
-	byDigest map[cache.Digest]*artifact
-}
-
-func (a *artifacts) get(digest cache.Digest, load func() ([]byte, bool)) *artifact {
-	a.mu.Lock()
-	found := a.byDigest[digest]
-	a.mu.Unlock()
-	if found != nil {
-		return found
-	}
-	blob, ok := load()
-	if !ok {
-		return nil
-	}
-	found = newArtifact(digest, blob)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.byDigest[digest] = found
-	return found
 }
 
 // lookup finds a record that holds and that accept takes, on disk or else on

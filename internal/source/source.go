@@ -45,7 +45,7 @@ func comments(text []byte, visit func(start, end int)) (plain bool) {
 			}
 			plain = plain && i < len(text) && text[i] == '"'
 		case '/':
-			end := i
+			var end int
 			switch rest := text[i+1:]; {
 			case bytes.HasPrefix(rest, []byte("/")):
 				end = until(i, "\n")

@@ -21,7 +21,7 @@ func (b *bench) embed() {
 	}
 	for _, scale := range b.scales {
 		dir := b.scratch()
-		check(synth.Project(dir, compile.GLSL, 1400*scale, embedCpp))
+		check(synth.Project(dir, compile.GLSL, 880*scale, embedCpp))
 		b.ours(dir).once()
 		module := must(os.ReadFile(filepath.Join(dir, "our-out", "shaders.spv")))
 		text := []byte("#include <cstdint>\nextern const std::uint8_t module[] = {")

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// Parallel is how many requests a [Remote] is meant to have under way at once.
+// Parallel is how many requests a [Remote] has under way at once.
 const Parallel = 32
 
 // Remote is a cache on an HTTP server, in Bazel's layout: /ac/KEY is an
@@ -30,6 +30,7 @@ type Remote struct {
 	user   *url.Userinfo
 	token  string
 	client http.Client
+	turns  chan struct{}
 	off    context.Context
 	stop   context.CancelCauseFunc
 
@@ -45,7 +46,7 @@ func NewRemote(address, token string) (*Remote, error) {
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = Parallel
-	r := &Remote{Timeout: 5 * time.Second, base: base, user: base.User, token: token}
+	r := &Remote{Timeout: 5 * time.Second, base: base, user: base.User, token: token, turns: make(chan struct{}, Parallel)}
 	base.User = nil
 	r.client = http.Client{
 		Transport:     transport,
@@ -118,6 +119,8 @@ func (r *Remote) PutBlob(ctx context.Context, blob []byte) {
 }
 
 func (r *Remote) request(caller context.Context, method, kind string, name [32]byte, body []byte) ([]byte, bool) {
+	r.turns <- struct{}{} // before the clock starts: our own queue is no fault of the server's
+	defer func() { <-r.turns }()
 	if r.off.Err() != nil {
 		return nil, false
 	}

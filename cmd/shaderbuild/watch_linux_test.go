@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -288,6 +289,16 @@ func TestNoWorkerOutlivesWatch(t *testing.T) {
 			testkit.AwaitExit(t, workers[0])
 		})
 	}
+}
+
+func TestWatchStartsAWorkerAfterABuildFromTheCache(t *testing.T) {
+	testkit.Need(t, "glslc")
+	if !regexp.MustCompile(`on, through .*shaderc`).MatchString(run(t, t.TempDir(), "shaderbuild", "doctor")) {
+		testkit.Missing(t, "a glslc whose library loads")
+	}
+	s := startWatch(t, nil, "sh", "-c", "shaderbuild && exec shaderbuild watch --json")
+	s.awaitValue(1)
+	testkit.Eventually(t, "there is a worker", func() bool { return len(testkit.Children(s.cmd.Process.Pid)) == 1 })
 }
 
 func TestHotReloadExample(t *testing.T) {

@@ -47,9 +47,14 @@ func (s *scheduler) reuse(m *miss, text *preprocessed) *result {
 	res := s.offered[text.key]
 	s.mu.Unlock()
 	if res == nil || !accept(&res.record) {
-		if res, text.older = s.lookup(text.key, accept); res == nil {
-			return nil
+		if lookup := func() { res, text.older = s.lookup(text.key, accept) }; s.remote == nil {
+			lookup()
+		} else {
+			s.withoutSlot(lookup)
 		}
+	}
+	if res == nil {
+		return nil
 	}
 	deps := append(s.dependencies(&m.entry.Job, text.probes, res.Warnings, false), res.Deps...)
 	return &result{record: record{Deps: deps, Blob: res.Blob, Warnings: res.Warnings, Cost: res.Cost}, artifact: res.artifact}

@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/synth"
 	"github.com/shaderbuild/shaderbuild/internal/testkit"
 )
 
@@ -97,6 +99,32 @@ func TestATeamSharesResultsThroughNginx(t *testing.T) {
 	}
 	stop()
 	oneWarning(checkout("ci:hunter2@", false), "connect")
+}
+
+// The server answers a round of lookups only once it has them all, so one at a time would time out.
+func TestLookupsRunInParallelWithOneCompiler(t *testing.T) {
+	testkit.Need(t, "glslc")
+	const jobs = 10
+	var asked atomic.Int32
+	rounds := [2]chan struct{}{make(chan struct{}), make(chan struct{})} // by settings, then by text
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		n := asked.Add(1) - 1
+		if n%jobs == jobs-1 {
+			close(rounds[n/jobs])
+		}
+		select {
+		case <-rounds[n/jobs]:
+		case <-r.Context().Done():
+		}
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer server.Close()
+	p := newProject(t, nil)
+	testkit.Must(t, synth.Project(p.Root, compile.GLSL, jobs, fmt.Sprintf("[cache]\nurl = %q", server.URL)))
+	p.Jobs = 1
+	if report := p.build(jobs); len(report.Diagnostics) > 0 {
+		t.Error(report.Diagnostics)
+	}
 }
 
 func TestTheManifestCanNameTheServer(t *testing.T) {

@@ -182,9 +182,14 @@ func (s *scheduler) takeTurn(key cache.Key) (done func()) {
 	select {
 	case <-leader:
 	default:
-		<-s.slots
-		<-leader
-		s.slots <- struct{}{}
+		s.withoutSlot(func() { <-leader })
 	}
 	return func() {}
+}
+
+// withoutSlot lets another job use the compiler while this one waits.
+func (s *scheduler) withoutSlot(wait func()) {
+	<-s.slots
+	wait()
+	s.slots <- struct{}{}
 }

@@ -1,10 +1,12 @@
 package build
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
 	"runtime"
+	"time"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -94,6 +96,19 @@ func (r *run) findTools() error {
 		return problems
 	}
 	return nil
+}
+
+// WarmUp readies a worker for each compiler, so that the first edit after a
+// build from the cache does not wait for one to start.
+func (b *Builder) WarmUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	for c, t := range b.tools {
+		if b.plan != nil && b.plan.users[c] != nil && b.runner.Tuned(ctx, t.Tool) == nil {
+			// A compiler builds its tables in its first job, whatever comes of it.
+			_, _ = b.runner.Compile(ctx, t.Tool, &b.plan.users[c].Job, depgraph.NewSnapshot(b.Root, nil))
+		}
+	}
 }
 
 func missingTool(err error, user *manifest.Entry, pin manifest.Tool) diag.Diagnostic {

@@ -45,13 +45,16 @@ func Run(ctx context.Context, builder *build.Builder, options Options) {
 			defer w.events.Close()
 		}
 	}
-	for ctx.Err() == nil {
+	for first := true; ctx.Err() == nil; first = false {
 		options.Started()
 		report := builder.Build(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		options.Finished(report)
+		if first && len(report.Ran) == 0 {
+			builder.WarmUp(ctx)
+		}
 		w.awaitChange(ctx)
 	}
 }

@@ -43,7 +43,7 @@ func (d Dep) Missing() bool { return d.Hash == Hash{} }
 // "..", because after a symbolic link only the file system knows where that leads.
 func Normalize(name string) string {
 	name = strings.ReplaceAll(name, `\`, "/")
-	if name != "" && !strings.Contains(name, "./") && !strings.Contains(name, "//") && !strings.HasSuffix(name, "/") {
+	if name != "" && !strings.Contains(name, "./") && !strings.Contains(name, "//") && !strings.HasSuffix(name, "/") && !strings.HasSuffix(name, "/.") {
 		return name
 	}
 	root := name[:len(filepath.VolumeName(name))]
@@ -62,7 +62,7 @@ func Join(dir, name string) string {
 	if name = Normalize(name); IsAbs(name) {
 		return name
 	}
-	return Normalize(Normalize(dir) + "/" + name + "/")
+	return Normalize(strings.TrimSuffix(Normalize(dir), "/") + "/" + name)
 }
 
 // Dir returns the folder of a path in the form of [Normalize].

@@ -196,7 +196,11 @@ func TestCppExampleThroughCMake(t *testing.T) {
 		t.Run(generator, func(t *testing.T) {
 			dir := copyOf(t, "examples/picture", "cmake")
 			run(t, dir, "cmake", "-S", "examples/picture", "-B", "my build", "-G", generator, "-DCMAKE_CXX_COMPILER="+compiler, "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror")
-			build := func() string { return run(t, dir, "cmake", "--build", "my build") }
+			build := func() string {
+				awaitTick(t)
+				defer awaitTick(t)
+				return run(t, dir, "cmake", "--build", "my build")
+			}
 			pixel := func(x, y int) (r, g, b byte) {
 				picture := testkit.Read(t, dir, "picture.ppm")
 				at := len(picture) - 3*(640*320-640*y-x)

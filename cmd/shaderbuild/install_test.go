@@ -79,7 +79,9 @@ func TestDepfileDrivesNinjaAndMake(t *testing.T) {
 			if strings.HasSuffix(file, ".comp") {
 				text = "#version 450\n" + text
 			}
+			awaitTick(t)
 			testkit.Write(t, dir, map[string]string{file: text})
+			awaitTick(t)
 			runs(true, "a change to "+file)
 			runs(strings.Contains(file, ";"), "that build") // such a name cannot be listed, so it always runs
 		}

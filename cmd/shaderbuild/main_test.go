@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -86,6 +87,19 @@ func copyOf(t *testing.T, folders ...string) string {
 		}
 	}
 	return dir
+}
+
+// awaitTick waits until a new file is newer than those before it, since Make and Ninja go by times.
+func awaitTick(t *testing.T) {
+	dir := t.TempDir()
+	now := func() time.Time {
+		testkit.Write(t, dir, map[string]string{"probe": "x"})
+		info, err := os.Stat(filepath.Join(dir, "probe"))
+		testkit.Must(t, err)
+		return info.ModTime()
+	}
+	start := now()
+	testkit.Eventually(t, "the clock ticks", func() bool { return now().Sub(start) > 20*time.Millisecond })
 }
 
 const module = "build/shaders/shaders.spv"

@@ -44,7 +44,7 @@ var traps = []trap{
 		hint: "call PrimitiveIndex() instead; this slangc does not take SV_PrimitiveID in a hit or intersection shader",
 	},
 	{
-		message: source.Pattern(`required for Wave|GroupNonUniform|subgroup.*requires SPIR-V 1.3`), applies: func(j *Job) bool { return j.Target < spirv.Vulkan11 },
+		message: source.Pattern(`required for Wave|GroupNonUniform|capability operand: 6[1-8]\b|subgroup.*requires SPIR-V 1.3`), applies: func(j *Job) bool { return j.Target < spirv.Vulkan11 },
 		hint: hintWave,
 	},
 	{

@@ -107,14 +107,6 @@ var cases = []linkCase{
 	}},
 }
 
-// needCurrentTools asks for an assembler that knows every extension in the cases.
-func needCurrentTools(t testing.TB) {
-	testkit.Need(t, "spirv-as", "spirv-dis", "spirv-val")
-	if year := regexp.MustCompile(`v(20\d\d)`).FindSubmatch(testkit.Pipe(t, nil, "spirv-as", "--version")); year != nil && string(year[1]) < "2026" {
-		testkit.Missing(t, "SPIRV-Tools of 2026 or later")
-	}
-}
-
 func assemble(t testing.TB, name, text string) link.Input {
 	t.Helper()
 	unit, err := link.Load(testkit.Assemble(t, text))
@@ -143,7 +135,7 @@ func TestEveryFolderHasACase(t *testing.T) {
 }
 
 func TestCases(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	for _, c := range cases {
 		t.Run(c.folder, func(t *testing.T) { c.run(t, caseInputs(t, c.folder, c.only)) })
 	}

@@ -28,7 +28,7 @@ func compiled(t testing.TB, name string) *link.Unit {
 }
 
 func TestSpecializedWorkgroupSizesFromGlslc(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	const sized = "layout(local_size_x = 4, local_size_x_id = 0) in;\nvoid main() { atomicAdd(words[0], %d); words[1] = gl_WorkGroupSize.x; }"
 	a, b := glsl(t, "a", fmt.Sprintf(sized, 1)), glsl(t, "b", fmt.Sprintf(sized, 2))
 	c := glsl(t, "c", "layout(local_size_x = 16) in;\nvoid main() { atomicAdd(words[0], 1); words[1] = gl_WorkGroupSize.x; }")
@@ -38,7 +38,7 @@ func TestSpecializedWorkgroupSizesFromGlslc(t *testing.T) {
 }
 
 func TestRaisingRewritesLocalsOfLaidOutTypes(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	text := string(testkit.Read(t, "testdata/cases/mixed-version-local-layout/a.spvasm"))
 	text = strings.NewReplacer(
 		"%main = OpFunction", "%Pair = OpTypeStruct %Item %Item\n%both = OpConstantComposite %Pair %seven %seven\n%ptr_Pair = OpTypePointer Private %Pair\n"+
@@ -49,7 +49,7 @@ func TestRaisingRewritesLocalsOfLaidOutTypes(t *testing.T) {
 }
 
 func TestEqualVariantsShareOneBody(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	const body = "uint twice(uint x) { return 2 * x; }\nvoid main() { words[0] = twice(%d); }"
 	inputs := []link.Input{glsl(t, "a", fmt.Sprintf(body, 1)), glsl(t, "b", fmt.Sprintf(body, 1)), glsl(t, "c", fmt.Sprintf(body, 2))}
 	// One helper, two bodies, and a stub each for a and b.
@@ -57,7 +57,7 @@ func TestEqualVariantsShareOneBody(t *testing.T) {
 }
 
 func TestStripKeepsPrintfAndNeeds(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	inputs := append(caseInputs(t, "debug-info-lines", "a"), caseInputs(t, "switch-64-bit", "b")[0], glsl(t, "c", `void main() { debugPrintfEXT("hello"); }`, "-g"))
 	linked, err := link.Link(inputs, link.Options{})
 	testkit.Must(t, err)
@@ -74,7 +74,7 @@ func TestStripKeepsPrintfAndNeeds(t *testing.T) {
 }
 
 func TestSplitOfOtherPeoplesModules(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	testkit.Need(t, "spirv-link")
 	args := []string{"--target-env", "vulkan1.2", "-o", "-"}
 	for _, name := range []string{"position_fetch", "bitfield64.PackCS", "quad.QuadVS", "wave.EdgePS"} {
@@ -100,7 +100,7 @@ EdgePS[Shader GroupNonUniformQuad] []`)
 
 // testdata/linked-v1.spv is three of testdata/compiled, with version 1 of the record of origins.
 func TestAStoredModuleStillSplits(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	data := testkit.Read(t, "testdata", "linked-v1.spv")
 	unit := load(t, testkit.Words(t, data))
 	for i, name := range []string{"wave.CompactCS.spv", "primitive_index.Sphere.spv", "quad.LumaPS.spv"} {
@@ -125,7 +125,7 @@ func TestAStoredModuleStillSplits(t *testing.T) {
 }
 
 func TestLinkage(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	text := string(testkit.Read(t, "testdata/cases/capability-bans-other-stage/b.spvasm"))
 	with := func(kind, body string) []byte {
 		return testkit.Assemble(t, strings.NewReplacer("OpCapability Shader", "OpCapability Shader\nOpCapability Linkage",

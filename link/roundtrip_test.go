@@ -93,7 +93,7 @@ func compiledSamples(t *testing.T) (samples []sample) {
 }
 
 func TestRandomSetsLinkAndSplitBack(t *testing.T) {
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	testkit.Need(t, "glslc")
 	pools := map[spirv.Version][]sample{spirv.Version15: compiledSamples(t)}
 	recorded, _ := filepath.Glob(filepath.Join("testdata", "compiled", "*.*.spv"))
@@ -126,7 +126,7 @@ func TestCorpus(t *testing.T) {
 	if *corpus == "" {
 		t.Skip("needs -corpus")
 	}
-	needCurrentTools(t)
+	testkit.NeedCurrentTools(t)
 	flags := []string{"--target-env", "vulkan1.3", "--scalar-block-layout"}
 	sets, byCompiler := map[string][]sample{}, map[uint32][]link.Input{}
 	testkit.Must(t, filepath.WalkDir(*corpus, func(path string, _ fs.DirEntry, err error) error {

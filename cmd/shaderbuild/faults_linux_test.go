@@ -72,7 +72,9 @@ func TestKillAtRandomMoments(t *testing.T) {
 			killed++
 		}
 		timer.Stop()
-		checkWhole(t, dir)
+		if checkWhole(t, dir); round%9 == 0 {
+			checkMended(t, dir)
+		}
 		if round%2 == 0 {
 			edit(t, dir, (round+1)%24)
 			run(t, dir, "shaderbuild")

@@ -75,17 +75,20 @@ func (b *Batch) Discard() {
 	b.staged = nil
 }
 
-// Write replaces one file, unless it already holds data.
-func Write(path string, data []byte) error {
+// Write replaces one file now, unless it already holds data. Nothing else may be staged.
+func (b *Batch) Write(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == int64(len(data)) {
 		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+			b.Keep(path)
 			return nil
 		}
 	}
-	var b Batch
 	defer b.Discard()
 	if err := b.Stage(path, data); err != nil {
 		return err
 	}
 	return b.Commit()
 }
+
+// Write is [Batch.Write] with the default tag.
+func Write(path string, data []byte) error { return new(Batch).Write(path, data) }

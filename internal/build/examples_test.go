@@ -90,7 +90,6 @@ func TestExamplesBuildWithTheSystemsGlslc(t *testing.T) {
 }
 
 func TestThreeCompilersInOneModule(t *testing.T) {
-	testkit.Need(t, "spirv-val", "spirv-dis")
 	testkit.WithCompilers(t, compile.Compilers, func(t *testing.T) {
 		p := copyOfExamples(t, "examples/advanced")
 		p.Validate = true
@@ -130,7 +129,7 @@ func TestOnlyTheEntryPointsAskedForLeaveALibrary(t *testing.T) {
 }
 
 func TestPrimitiveIDAsASemantic(t *testing.T) {
-	testkit.Need(t, "spirv-val", "spirv-dis")
+	testkit.NeedCurrentTools(t)
 	check := func(t *testing.T, words []uint32) {
 		testkit.Validate(t, words)
 		for _, entry := range [][2]string{{"IntersectionKHR", "Sphere"}, {"AnyHitKHR", "SkipOdd"}, {"ClosestHitKHR", "Pick"}} {

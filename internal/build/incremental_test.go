@@ -46,7 +46,10 @@ func TestLeastWork(t *testing.T) {
 			"shaderbuild.toml": head + table + "permute = { MODE = [1, 2], UNUSED = [0, 1, 2] }\n",
 			"src/a.frag.hlsl":  mainHLSL, "second/v.h": "#define V 1\n#if 0\nold\n#endif\n",
 		})
-		needTuned(t, p.build(2)) // six variants, two texts
+		first := p.build(-1)
+		if needTuned(t, first); first.Compiled() != 2 {
+			t.Errorf("%d compiles for six variants with two texts", first.Compiled())
+		}
 		written, _ := os.Stat(filepath.Join(p.Root, "build/shaders/shaders.spv"))
 		if !p.build(0).UpToDate {
 			t.Error("the second build had work")

@@ -89,7 +89,8 @@ func readLedger(root, out string) (ledger, error) {
 func (l ledger) write(root string) (depgraph.Dep, error) {
 	l.Version = ledgerVersion
 	data, _ := json.Marshal(l) // strings always encode
-	return depgraph.Dep{Kind: depgraph.Binary, Path: l.path, Hash: sha256.Sum256(data)}, atomicfile.Write(inRoot(root, l.path), data)
+	batch := atomicfile.Batch{Tag: l.tag}
+	return depgraph.Dep{Kind: depgraph.Binary, Path: l.path, Hash: sha256.Sum256(data)}, batch.Write(inRoot(root, l.path), data)
 }
 
 // lockOutput takes the output folder for this process. It reports whether another had it.

@@ -29,7 +29,7 @@ func (r *run) writeOutputs(outputs []output) error {
 	batch := atomicfile.Batch{Tag: old.tag}
 	defer batch.Discard()
 	var written []string
-	next := ledger{path: old.path}
+	next := ledger{path: old.path, tag: old.tag}
 	for _, o := range outputs {
 		next.add(o.path, o.hash, o.module)
 		if o.current.Hash == o.hash {

@@ -93,13 +93,17 @@ func replay(compiler string, args []string) (int, error) {
 
 // WithCompilers runs a test against the real compilers, and, unless they are only glslc, also against recordings.
 func WithCompilers(t *testing.T, compilers []compile.Compiler, test func(t *testing.T)) {
+	onlyGlslc := len(compilers) == 1 && compilers[0] == compile.Glslc
+	if !onlyGlslc {
+		NeedCurrentTools(t)
+	}
 	t.Run("live", func(t *testing.T) {
 		for _, c := range compilers {
 			Need(t, string(c))
 		}
 		test(t)
 	})
-	if len(compilers) == 1 && compilers[0] == compile.Glslc {
+	if onlyGlslc {
 		return
 	}
 	t.Run("replayed", func(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -31,7 +32,7 @@ func Missing(t testing.TB, what string) {
 	if os.Getenv("CI") != "" {
 		t.Fatalf("CI lacks %s", what)
 	}
-	t.Skipf("needs %s; `go run ./internal/tools/dev test` sets it up", what)
+	t.Skipf("needs %s; with micromamba, mamba or conda on PATH, `go run ./internal/tools/dev test` sets it up", what)
 }
 
 // Need makes sure that programs are on PATH.
@@ -44,6 +45,15 @@ func Need(t testing.TB, programs ...string) {
 			t.Skipf("not run live: %s is not on PATH", name)
 		}
 		Missing(t, name)
+	}
+}
+
+// NeedCurrentTools asks for SPIRV-Tools that know recent extensions and Slang. Debian 12's do not.
+func NeedCurrentTools(t testing.TB) {
+	t.Helper()
+	Need(t, "spirv-as", "spirv-dis", "spirv-val")
+	if year := regexp.MustCompile(`v(20\d\d)`).FindSubmatch(Pipe(t, nil, "spirv-as", "--version")); year != nil && string(year[1]) < "2026" {
+		Missing(t, "SPIRV-Tools of 2026 or later")
 	}
 }
 

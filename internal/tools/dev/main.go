@@ -63,8 +63,11 @@ func test(args []string) error {
 	}
 	for _, compiler := range []string{"dxc", "slangc"} {
 		if !onPath(compiler) {
-			defer log.Printf("not run live: %s is not on PATH, so its tests replayed recordings", compiler)
+			defer log.Printf("not run live: %s is not on PATH, so its tests replay recordings", compiler)
 		}
+	}
+	if os.Getenv("VULKAN_SDK") == "" {
+		defer log.Print("the system's packages were used; tests that need newer ones skip, and -v lists them")
 	}
 	return run("go", append([]string{"test", "-count=1", "-timeout=30m", "./..."}, args...)...)
 }

@@ -74,6 +74,14 @@ func Dir(name string) string {
 // IsAbs reports whether a path does not depend on the root.
 func IsAbs(name string) bool { return strings.HasPrefix(name, "/") || filepath.IsAbs(name) }
 
+// OSPath gives the name by which to open a path that starts at root.
+func OSPath(root, name string) string {
+	if IsAbs(name) {
+		return name
+	}
+	return root + "/" + name
+}
+
 // FirstChange returns the first of deps that no longer holds.
 func (s *Snapshot) FirstChange(deps []Dep) (changed Dep, found bool) {
 	for _, dep := range deps {

@@ -74,12 +74,7 @@ func NewSnapshot(root string, memo Memo) *Snapshot {
 }
 
 // OSPath gives the name by which to open a path.
-func (s *Snapshot) OSPath(name string) string {
-	if IsAbs(name) {
-		return name
-	}
-	return s.root + "/" + name
-}
+func (s *Snapshot) OSPath(name string) string { return OSPath(s.root, name) }
 
 // slot finds or makes the value of a key, for the caller to fill under the value's own lock.
 func slot[K comparable, V any](s *Snapshot, table map[K]*V, key K) *V {

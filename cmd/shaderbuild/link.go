@@ -8,9 +8,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
@@ -118,20 +118,19 @@ func glob(pattern string) []string {
 
 func (f *linkFlags) loadAll(args []string) ([]link.Input, error) {
 	inputs, problems := make([]link.Input, len(args)), make([]diag.List, len(args))
-	var group errgroup.Group
+	var loading sync.WaitGroup
 	workers := runtime.GOMAXPROCS(0)
 	for first := range workers {
-		group.Go(func() error {
+		loading.Go(func() {
 			var buffer bytes.Buffer
 			for i := first; i < len(args); i += workers {
 				var err error
 				inputs[i], err = f.load(args[i], &buffer)
 				problems[i] = diag.From(err)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // none fails
+	loading.Wait()
 	if all := slices.Concat(problems...); len(all) > 0 {
 		return nil, all
 	}

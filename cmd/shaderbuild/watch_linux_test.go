@@ -217,7 +217,7 @@ func TestWatchReportsWhatChanged(t *testing.T) {
 	s.awaitChanges("[{b_comp added true}]")
 	s.replace("src/a.comp", kernelHead+"void main() { words[0] = 2; }")
 	s.awaitChanges("[{a_comp changed false}]")
-	s.replace("src/a.comp", strings.Replace(kernel, "binding = 0", "binding = 1", 1))
+	s.replace("src/a.comp", strings.NewReplacer("words[];", "words[4];", "= V", "= 99").Replace(kernel))
 	s.awaitChanges("[{a_comp changed true}]")
 	testkit.Must(t, os.RemoveAll(s.path("src/deep")))
 	s.awaitChanges("[{b_comp removed true}]")

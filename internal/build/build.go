@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -134,7 +135,7 @@ func (r *run) build() error {
 	// The check above looked at what the last build needed, which this one may not.
 	r.sources = r.sources.Again()
 	defer func() { r.unlock() }()
-	for _, phase := range []func() error{r.makePlan, r.findTools, r.lock, r.connect} {
+	for _, phase := range []func() error{r.makePlan, r.lock, r.findTools, r.connect} {
 		if err := phase(); err != nil {
 			return err
 		}
@@ -202,17 +203,16 @@ func (r *run) finish(err error) {
 // forEach calls do for each index below n, on at most limit goroutines.
 func forEach(n, limit int, do func(i int)) {
 	var next atomic.Int64
-	var group errgroup.Group
+	var running sync.WaitGroup
 	for range min(n, limit) {
-		group.Go(func() error {
+		running.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 				do(i)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // none fails
+	running.Wait()
 }
 
 // Path gives the name by which to open a path of a [Report].
-func (b *Builder) Path(name string) string { return inRoot(b.Root, name) }
+func (b *Builder) Path(name string) string { return depgraph.OSPath(b.Root, name) }

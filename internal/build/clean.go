@@ -19,7 +19,7 @@ func Clean(ctx context.Context, root string, overrides manifest.Overrides) (remo
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := os.Stat(inRoot(root, depgraph.Join(document.Out, stateDir))); errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(depgraph.OSPath(root, depgraph.Join(document.Out, stateDir))); errors.Is(err, os.ErrNotExist) {
 		return nil, nil, nil
 	}
 	unlock, _, err := lockOutput(ctx, root, document.Out)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
 )
 
 // unspellable are the characters that Make, Ninja and CMake do not all read as text, however they are escaped.
@@ -29,12 +31,12 @@ func (b *Builder) Depfile(target string) ([]byte, error) {
 	}
 	files, folders := b.Dependencies()
 	for i, folder := range folders {
-		folders[i] = ExistingAncestor(inRoot(b.Root, folder))
+		folders[i] = ExistingAncestor(depgraph.OSPath(b.Root, folder))
 	}
 	var names []string
 	seen, always := map[string]bool{}, b.last.volatile
 	for _, name := range append(append(files, folders...), b.compilerFiles()...) {
-		name = inRoot(b.Root, name)
+		name = depgraph.OSPath(b.Root, name)
 		if resolved, err := filepath.EvalSymlinks(name); err == nil && strings.Contains(name, "..") {
 			name = resolved // build tools would drop the ".." without regard to links
 		}

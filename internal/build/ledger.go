@@ -59,24 +59,17 @@ func (l ledger) joined(other ledger) ledger {
 	return l
 }
 
-func inRoot(root, name string) string {
-	if depgraph.IsAbs(name) {
-		return name
-	}
-	return root + "/" + name
-}
-
 // readLedger returns an empty ledger if there is none, or only a damaged one.
 func readLedger(root, out string) (ledger, error) {
 	// The way from the output folder back to the project survives moving both.
-	back, err := filepath.Rel(inRoot(root, out), root)
+	back, err := filepath.Rel(depgraph.OSPath(root, out), root)
 	if err != nil {
 		back = root
 	}
 	hash := sha256.Sum256([]byte(filepath.ToSlash(back) + "\x00" + out))
 	l := ledger{tag: hex.EncodeToString(hash[:4])}
 	l.path = depgraph.Join(out, stateDir+"/outputs-"+l.tag+".json")
-	data, _ := os.ReadFile(inRoot(root, l.path))
+	data, _ := os.ReadFile(depgraph.OSPath(root, l.path))
 	if json.Unmarshal(data, &l) != nil {
 		l.Files = nil
 	}
@@ -90,12 +83,12 @@ func (l ledger) write(root string) (depgraph.Dep, error) {
 	l.Version = ledgerVersion
 	data, _ := json.Marshal(l) // strings always encode
 	batch := atomicfile.Batch{Tag: l.tag}
-	return depgraph.Dep{Kind: depgraph.Binary, Path: l.path, Hash: sha256.Sum256(data)}, batch.Write(inRoot(root, l.path), data)
+	return depgraph.Dep{Kind: depgraph.Binary, Path: l.path, Hash: sha256.Sum256(data)}, batch.Write(depgraph.OSPath(root, l.path), data)
 }
 
 // lockOutput takes the output folder for this process. It reports whether another had it.
 func lockOutput(ctx context.Context, root, out string) (unlock func(), waited bool, err error) {
-	dir := inRoot(root, depgraph.Join(out, stateDir))
+	dir := depgraph.OSPath(root, depgraph.Join(out, stateDir))
 	if err := atomicfile.Write(dir+"/.gitignore", []byte("*\n")); err != nil {
 		return nil, false, err
 	}

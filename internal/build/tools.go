@@ -31,7 +31,7 @@ type tool struct {
 // FindTool locates a compiler as a project in root pins it.
 func FindTool(root string, c compile.Compiler, pin string) (*compile.Tool, error) {
 	if pin != "" {
-		pin = inRoot(root, pin)
+		pin = depgraph.OSPath(root, pin)
 	}
 	return compile.Find(c, pin)
 }

@@ -10,6 +10,7 @@ package compile
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -71,6 +72,15 @@ const (
 
 // Define is a macro.
 type Define struct{ Name, Value string }
+
+// ParseDefine reads the NAME or NAME=VALUE of a -D option. It checks neither part.
+func ParseDefine(arg string) Define {
+	name, value, hasValue := strings.Cut(arg, "=")
+	if !hasValue {
+		value = "1"
+	}
+	return Define{name, value}
+}
 
 // AllSpaces is the Space of a [Shift] that holds wherever no other names the space.
 const AllSpaces = -1

@@ -65,15 +65,12 @@ func attachNotes(flat diag.List) (list diag.List) {
 
 // diagnose turns what a compiler printed into diagnostics, with an error exactly if the job failed.
 func diagnose(j *Job, raw rawResult, files *reader) diag.List {
-	list := j.Compiler.backend().parseLog(raw.Log)
+	list := j.Compiler.backend().parseLog(raw.Log).InFile(j.Source)
 	for i := range list {
 		d := &list[i]
 		// glslc only warns of a missing entry point, and writes an empty shader.
 		if strings.HasSuffix(d.Message, "Entry point not found") || d.Message == "missing entry point definition" || strings.HasSuffix(d.Message, "[E38000]") {
 			*d = j.missingEntry()
-		}
-		if d.File == "" {
-			d.File = j.Source
 		}
 	}
 	if raw.Failed && !list.Failed() {

@@ -75,12 +75,7 @@ func (r *Runner) attempt(ctx context.Context, tool *Tool, job *Job, v view) (*Re
 	read, result := newReader(tool, v), &Result{}
 	fail := func(err error) (*Result, *reader) {
 		result.Probes = read.probes()
-		for _, d := range diag.From(err) {
-			if d.File == "" {
-				d.File = job.Source
-			}
-			result.Diagnostics = append(result.Diagnostics, d)
-		}
+		result.Diagnostics = append(result.Diagnostics, diag.From(err).InFile(job.Source)...)
 		return result, read
 	}
 	if _, ok := read.read(job.Source); !ok {

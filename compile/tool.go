@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
 )
 
 // Tool is a compiler as it is installed.
@@ -130,7 +132,7 @@ func (t *Tool) findLibraries() {
 		library := filepath.Join(dir, backend.libraries[at])
 		if i < len(dirs) && t.Library == "" && t.Opaque {
 			t.Library, t.Opaque = library, false
-		} else if i >= len(dirs) && t.Library != "" && !sameFile(library, t.Library) {
+		} else if i >= len(dirs) && t.Library != "" && !depgraph.SameFile(library, t.Library) {
 			t.Library, t.noLibrary = "", fmt.Errorf("the library search path offers it %s, which is not its own", library)
 		}
 	}
@@ -154,12 +156,6 @@ func relatedFiles(dir string, parts []string) []string {
 	})
 	slices.Sort(names)
 	return names
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // Version runs the executable and returns what it says of itself.

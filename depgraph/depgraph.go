@@ -8,6 +8,7 @@ package depgraph
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -80,6 +81,13 @@ func OSPath(root, name string) string {
 		return name
 	}
 	return root + "/" + name
+}
+
+// SameFile reports whether two names, as [OSPath] gives them, lead to one file that exists.
+func SameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // FirstChange returns the first of deps that no longer holds.

@@ -79,7 +79,8 @@ func (s *Snapshot) list(dir string) *listing {
 		l.entries, l.err = os.ReadDir(s.OSPath(dir))
 		l.folded = make(map[string][]string, len(l.entries))
 		for _, entry := range l.entries {
-			l.folded[fold(entry.Name())] = append(l.folded[fold(entry.Name())], entry.Name())
+			key := fold(entry.Name())
+			l.folded[key] = append(l.folded[key], entry.Name())
 		}
 	})
 	return l

@@ -3,6 +3,7 @@
 package diag
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -108,6 +109,23 @@ func (l List) Error() string {
 // Failed reports whether the list holds an error.
 func (l List) Failed() bool {
 	return slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Severity == Error })
+}
+
+// Err returns the list as an error, or nil if it is empty.
+func (l List) Err() error {
+	if len(l) == 0 {
+		return nil
+	}
+	return l
+}
+
+// InFile returns a copy of the list in which the diagnostics that name no file name this one.
+func (l List) InFile(file string) List {
+	placed := slices.Clone(l)
+	for i := range placed {
+		placed[i].File = cmp.Or(placed[i].File, file)
+	}
+	return placed
 }
 
 // From turns any error into diagnostics.

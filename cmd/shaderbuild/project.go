@@ -78,14 +78,11 @@ func (f *projectFlags) resolve() (root string, overrides manifest.Overrides, err
 
 func parseDefines(args []string) (defines []compile.Define, err error) {
 	for _, arg := range args {
-		name, value, hasValue := strings.Cut(arg, "=")
-		if !hasValue {
-			value = "1"
-		}
-		if !manifest.IsIdentifier(name) || strings.ContainsFunc(value, unicode.IsControl) || strings.HasSuffix(value, `\`) {
+		d := compile.ParseDefine(arg)
+		if !manifest.IsIdentifier(d.Name) || strings.ContainsFunc(d.Value, unicode.IsControl) || strings.HasSuffix(d.Value, `\`) {
 			return nil, usagef("-D takes NAME or NAME=VALUE on one line, not %q", arg)
 		}
-		defines = append(defines, compile.Define{Name: name, Value: value})
+		defines = append(defines, d)
 	}
 	return defines, nil
 }

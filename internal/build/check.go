@@ -38,10 +38,7 @@ func (r *run) checkOutputs(outputs []output) error {
 			}
 		}
 	}
-	if problems != nil {
-		return problems
-	}
-	return nil
+	return problems.Err()
 }
 
 // differsOnlyInLineEnds reports whether Git for Windows has checked a text output out with CRLF.

@@ -80,10 +80,7 @@ func (m *linkedModule) gather(taskOf []int, results []*result, before *linkedMod
 		if err == nil {
 			index, err = e.Job.Pick(prepared.entries)
 		}
-		for _, d := range diag.From(err) {
-			if d.File == "" {
-				d.File = e.Job.Source
-			}
+		for _, d := range diag.From(err).InFile(e.Job.Source) {
 			problems[i] = append(problems[i], blame(d, e))
 		}
 		if err != nil {
@@ -98,10 +95,7 @@ func (m *linkedModule) gather(taskOf []int, results []*result, before *linkedMod
 		p.json = describe.Compact(&p.reflection)
 		m.parts[i] = p
 	})
-	if all := slices.Concat(problems...); len(all) > 0 {
-		return all
-	}
-	return nil
+	return slices.Concat(problems...)
 }
 
 func (m *linkedModule) input(i int) link.Input {

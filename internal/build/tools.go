@@ -92,10 +92,7 @@ func (r *run) findTools() error {
 			problems = append(problems, diag.From(err)...)
 		}
 	}
-	if problems != nil {
-		return problems
-	}
-	return nil
+	return problems.Err()
 }
 
 // WarmUp readies a worker for each compiler, so that the first edit after a

@@ -122,18 +122,15 @@ func (r *run) leftovers(old ledger, outputs []output) (paths []string) {
 			continue
 		}
 		// A new spelling of its path, or a link, may lead to the very same file.
-		if !slices.ContainsFunc(outputs, func(o output) bool { return o.current.Hash == dep.Hash && r.sameFile(o.path, dep.Path) }) {
+		isOutput := func(o output) bool {
+			return o.current.Hash == dep.Hash && depgraph.SameFile(r.Path(o.path), r.Path(dep.Path))
+		}
+		if !slices.ContainsFunc(outputs, isOutput) {
 			seen[dep.Path] = true
 			paths = append(paths, dep.Path)
 		}
 	}
 	return paths
-}
-
-func (r *run) sameFile(a, b string) bool {
-	infoA, errA := os.Stat(r.others.OSPath(a))
-	infoB, errB := os.Stat(r.others.OSPath(b))
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // remove deletes files, and the folders of split files once they are empty.

@@ -132,10 +132,3 @@ func (s *scope) claim(parent, name, what string, key manifest.Key) string {
 	s.owners[parent+"."+name] = owner{what, key}
 	return name
 }
-
-func (s *scope) err() error {
-	if s.problems == nil {
-		return nil
-	}
-	return s.problems
-}

@@ -108,7 +108,7 @@ func generateCpp(config manifest.Embed, modules []*Module) ([]File, error) {
 			header = appendCppSelector(header, names, name, h, fmt.Sprint("variants", i))
 		}
 	}
-	return append(files, File{config.Path, append(header, "\n} // namespace\n"...)}), names.err()
+	return append(files, File{config.Path, append(header, "\n} // namespace\n"...)}), names.problems.Err()
 }
 
 func appendCppData(start []byte, modules []*Module, moduleNames []string, storage string) []byte {

@@ -75,7 +75,7 @@ func generateGo(config manifest.Embed, modules []*Module) ([]File, error) {
 			text = append(appendWords(fmt.Appendf(text, "\nvar %s%d = [...]uint32{", table, i), words, " "), "}\n"...)
 		}
 	}
-	return []File{{config.Path, text}}, names.err()
+	return []File{{config.Path, text}}, names.problems.Err()
 }
 
 // appendGoSelector writes the function that picks a variant. Values are structs,

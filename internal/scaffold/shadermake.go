@@ -162,20 +162,17 @@ func (d *drafter) convertLine(words []string) error {
 func convertDefines(args []string) (lines []string, err error) {
 	var fixed, permuted []compile.Define
 	for _, arg := range args {
-		name, value, hasValue := strings.Cut(arg, "=")
-		if !hasValue {
-			value = "1"
-		}
-		values, err := expand(value)
+		d := compile.ParseDefine(arg)
+		values, err := expand(d.Value)
 		switch {
 		case err != nil:
 			return nil, err
-		case !manifest.IsIdentifier(name):
-			return nil, fmt.Errorf("%q is not the name of a macro", name)
+		case !manifest.IsIdentifier(d.Name):
+			return nil, fmt.Errorf("%q is not the name of a macro", d.Name)
 		case len(values) == 1:
-			fixed = append(fixed, compile.Define{Name: name, Value: values[0]})
+			fixed = append(fixed, compile.Define{Name: d.Name, Value: values[0]})
 		default:
-			permuted = append(permuted, compile.Define{Name: name, Value: list(values, macroValue)})
+			permuted = append(permuted, compile.Define{Name: d.Name, Value: list(values, macroValue)})
 		}
 	}
 	if fixed != nil {

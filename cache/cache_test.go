@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 func TestDamagedEntriesAreMisses(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 const endlessIncludes = "Includes are nested too deeply: is there a cycle without include guards?"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -29,7 +29,7 @@ func TestErrorsHaveTheirPlace(t *testing.T) {
 		testkit.Contains(t, p.run(compile.Job{Source: "missing.hlsl"}).Diagnostics.Error(), "missing.hlsl:2", "nowhere.h")
 		result := p.run(compile.Job{Source: "good.hlsl", Entry: "Absent"})
 		testkit.Contains(t, result.Diagnostics.Error(), `error: there is no entry point "Absent" in good.hlsl`)
-		equal(t, "having a module", result.Module != nil, false)
+		equal(t, "having a module", result.Code != nil, false)
 		for _, runner := range []*compile.Runner{p.tuned, p.general} {
 			testkit.Contains(t, p.runOn(runner, compile.Job{Source: "cycle.hlsl"}).Diagnostics.Error(), "cycle.h:4")
 		}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/shaderbuild/shaderbuild/internal/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/native"
 )
 
 // The classes, interfaces and method slots of dxcapi.h.

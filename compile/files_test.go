@@ -9,7 +9,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 func asUTF16(text string) (encoded string) {
@@ -76,9 +76,9 @@ func TestProbesAreWhatWasReadAndMissed(t *testing.T) {
 			result := p.runOn(runner, compile.Job{Source: "src/main.hlsl", Include: []string{"first", "second"}})
 			has := func(name string) bool { return slices.Contains(result.Probes, compile.Probe{Path: name}) }
 			for _, name := range []string{"src/main.hlsl", "src/macro.h", "first/macro.h", "second/macro.h", "first/v.h", "second/v.h"} {
-				equal(t, fmt.Sprintf("probing %s (%v)", name, result.Untuned), has(name) && result.Module != nil, true)
+				equal(t, fmt.Sprintf("probing %s (%v)", name, result.WhyNoWorker), has(name) && result.Code != nil, true)
 			}
-			equal(t, "probing an inactive include", has("second/inactive.h"), p.tool.Compiler == compile.Slangc && result.Untuned != nil)
+			equal(t, "probing an inactive include", has("second/inactive.h"), p.tool.Compiler == compile.Slangc && result.WhyNoWorker != nil)
 			equal(t, "being volatile", result.Volatile, false)
 		}
 	})

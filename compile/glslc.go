@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ebitengine/purego"
 
-	"github.com/shaderbuild/shaderbuild/internal/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/native"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 

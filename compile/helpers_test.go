@@ -7,7 +7,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -29,7 +29,7 @@ func newProject(t *testing.T, c compile.Compiler, files map[string]string) *proj
 	p.tool, err = compile.Find(c, "")
 	testkit.Must(t, err)
 	p.tuned, p.general = compile.NewRunner(p.dir), compile.NewRunner(p.dir)
-	p.general.Executables = true
+	p.general.NoWorkers = true
 	t.Cleanup(p.tuned.Close)
 	return p
 }
@@ -66,13 +66,13 @@ func (p *project) run(job compile.Job) *compile.Result {
 		p.t.Fatalf("refused: %+v", problem)
 	}
 	tuned := p.runOn(p.tuned, job)
-	if tuned.Untuned != nil {
+	if tuned.WhyNoWorker != nil {
 		return tuned
 	}
 	general := p.runOn(p.general, job)
 	testkit.Same(p.t, "the library's messages", tuned.Diagnostics.Error(), general.Diagnostics.Error())
-	if tuned.Module != nil && !slices.Equal(tuned.Module.Words(), general.Module.Words()) {
-		testkit.Same(p.t, "the library's output", testkit.Disassemble(p.t, tuned.Module.Words()), testkit.Disassemble(p.t, general.Module.Words()))
+	if tuned.Code != nil && !slices.Equal(tuned.Code, general.Code) {
+		testkit.Same(p.t, "the library's output", testkit.Disassemble(p.t, testkit.Words(p.t, tuned.Code)), testkit.Disassemble(p.t, testkit.Words(p.t, general.Code)))
 		p.t.Fatal("the two paths give different bytes")
 	}
 	return tuned
@@ -81,10 +81,12 @@ func (p *project) run(job compile.Job) *compile.Result {
 func (p *project) module(job compile.Job) *spirv.Module {
 	p.t.Helper()
 	result := p.run(job)
-	if result.Module == nil {
+	if result.Code == nil {
 		p.t.Fatal(result.Diagnostics)
 	}
-	return result.Module
+	m, err := spirv.Parse(result.Code)
+	testkit.Must(p.t, err)
+	return m
 }
 
 func (p *project) text(job compile.Job) string {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 

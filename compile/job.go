@@ -50,6 +50,21 @@ func (l Language) Compiler() Compiler {
 	return Glslc
 }
 
+// Format is a kind of compiled code.
+type Format uint8
+
+// The formats.
+const (
+	SPIRV Format = iota
+	DXIL
+)
+
+// Formats lists them all.
+var Formats = []Format{SPIRV, DXIL}
+
+// String gives the name that the manifest uses.
+func (f Format) String() string { return [...]string{"spirv", "dxil"}[f] }
+
 // Layout is a set of rules for buffer members. The empty one is the compiler's own.
 type Layout string
 
@@ -100,6 +115,7 @@ type Shift struct {
 type Job struct {
 	Compiler Compiler
 	Language Language
+	Format   Format
 	Source   string
 	Entry    string
 	Stage    spirv.Stage

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 var clangLine = source.Pattern(`^(?:(\S.*?)(?::(\d+))?(?::(\d+))?: )??(fatal error|internal error|error|warning|note): (.*)$`)

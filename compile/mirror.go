@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 // A mirror is a temporary folder with the files that a job may need, in the

@@ -16,11 +16,11 @@ import (
 // DefaultTimeout is how long one job may take before its compiler counts as hung.
 const DefaultTimeout = 10 * time.Minute
 
-// Runner runs jobs, as many at once as its callers ask. It keeps workers between jobs, until Close.
+// Runner is the [Executor] of this machine. It runs jobs, as many at once as its callers ask. It keeps workers between jobs, until Close.
 type Runner struct {
-	Root        string // the folder that jobs' paths are relative to
-	Timeout     time.Duration
-	Executables bool // never take the tuned path
+	Root      string // the folder that jobs' paths are relative to
+	Timeout   time.Duration
+	NoWorkers bool // never take the tuned path
 
 	mu     sync.Mutex
 	idle   map[*Tool][]*worker
@@ -30,17 +30,6 @@ type Runner struct {
 // NewRunner returns a Runner for jobs in the folder root.
 func NewRunner(root string) *Runner {
 	return &Runner{Root: root, Timeout: DefaultTimeout, idle: map[*Tool][]*worker{}, broken: map[*Tool]error{}}
-}
-
-// Result is the outcome of a job.
-type Result struct {
-	Module      *spirv.Module // nil if Diagnostics holds an error
-	Diagnostics diag.List
-	Probes      []Probe // in the order of the search
-	// Volatile means that the compiler may have read files beyond Probes, so the result must not be reused.
-	Volatile bool
-	// Untuned says why the executable ran. It is nil if the library did.
-	Untuned error
 }
 
 // rawResult is what a compiler gave.
@@ -57,7 +46,7 @@ type rawResult struct {
 // Compile runs a job. Its error is the context's; all else is in the Result.
 func (r *Runner) Compile(ctx context.Context, tool *Tool, job *Job, files Files) (*Result, error) {
 	result, read := r.attempt(ctx, tool, job, view{files: files})
-	if result.Module == nil && ctx.Err() == nil && read.missedOtherCase() {
+	if result.Code == nil && ctx.Err() == nil && read.missedOtherCase() {
 		exact := result.Probes
 		result, _ = r.attempt(ctx, tool, job, view{files, true})
 		result.Probes = append(result.Probes, exact...) // they decide whether the first attempt still fails
@@ -84,22 +73,25 @@ func (r *Runner) attempt(ctx context.Context, tool *Tool, job *Job, v view) (*Re
 
 	var raw rawResult
 	w, err := r.worker(ctx, tool, job)
-	if result.Untuned = err; err == nil {
+	if result.WhyNoWorker = err; err == nil {
 		raw, err = w.run(ctx, job, false, read)
 		r.release(tool, w)
 	} else {
 		raw, err = runExecutable(ctx, job, read)
 	}
 	if err != nil {
+		result.Transient = true
 		return fail(fmt.Errorf("%s failed: %w", job.Compiler, err))
 	}
 	if read.err != nil {
 		return fail(read.err)
 	}
 	if result.Diagnostics = diagnose(job, raw, read); !result.Diagnostics.Failed() {
-		if result.Module, err = finish(job, raw, read); err != nil {
+		m, err := finish(job, raw, read)
+		if err != nil {
 			return fail(err)
 		}
+		result.Code, result.DebugInfo = spirv.Bytes(m.Words()), m.HasDebugInfo()
 	}
 	result.Probes, result.Volatile = read.probes(), raw.volatile
 	return result, read
@@ -154,7 +146,7 @@ func (r *Runner) Tuned(ctx context.Context, tool *Tool) error {
 // worker returns a worker that is free, or the reason to run the executable.
 func (r *Runner) worker(ctx context.Context, tool *Tool, job *Job) (*worker, error) {
 	switch {
-	case r.Executables:
+	case r.NoWorkers:
 		return nil, errors.New("the library is turned off")
 	case tool.Library == "":
 		return nil, tool.noLibrary

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
-	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -136,10 +136,10 @@ func TestWavePrefixesLeaveOutTheOwnLane(t *testing.T) {
 func TestWarningsAsErrors(t *testing.T) {
 	each(t, settingsFiles, func(t *testing.T, p *project) {
 		result := p.run(compile.Job{Source: "warns.hlsl"})
-		if result.Module == nil || len(result.Diagnostics) == 0 {
+		if result.Code == nil || len(result.Diagnostics) == 0 {
 			t.Fatalf("want a warning, got %v", result.Diagnostics)
 		}
-		if result = p.run(compile.Job{Source: "warns.hlsl", WarningsAsErrors: true}); result.Module != nil || !result.Diagnostics.Failed() {
+		if result = p.run(compile.Job{Source: "warns.hlsl", WarningsAsErrors: true}); result.Code != nil || !result.Diagnostics.Failed() {
 			t.Errorf("want an error, got %v", result.Diagnostics)
 		}
 	})

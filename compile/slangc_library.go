@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/native"
 )
 
 // The interfaces and results of slang.h.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 // saboteur signals the workers while one of them waits for a header, in the middle of a compile.
@@ -42,8 +42,8 @@ func TestAWorkerThatCrashesOrHangsFailsOneJob(t *testing.T) {
 		testkit.Must(t, err)
 		testkit.Contains(t, result.Diagnostics.Error(), "main.hlsl: error: glslc failed: "+want)
 		p.tuned.Timeout = compile.DefaultTimeout
-		if next := p.runOn(p.tuned, job); next.Module == nil || next.Untuned != nil {
-			t.Errorf("the next job gave %v on %v", next.Diagnostics, next.Untuned)
+		if next := p.runOn(p.tuned, job); next.Code == nil || next.WhyNoWorker != nil {
+			t.Errorf("the next job gave %v on %v", next.Diagnostics, next.WhyNoWorker)
 		}
 	}
 	p.tuned.Close()
@@ -64,7 +64,7 @@ func TestWrappersAndBrokenLibrariesTakeTheGeneralPath(t *testing.T) {
 	}
 	wrap("exec " + genuine.Executable + ` -DVALUE=42 "$@"`)
 	testkit.Contains(t, p.text(job), " 42\n")
-	testkit.Contains(t, p.run(job).Untuned.Error(), "wrapper")
+	testkit.Contains(t, p.run(job).WhyNoWorker.Error(), "wrapper")
 
 	wrap("kill -SEGV $$")
 	testkit.Contains(t, p.run(job).Diagnostics.Error(), "it crashed (signal: segmentation fault")
@@ -82,8 +82,8 @@ func TestWrappersAndBrokenLibrariesTakeTheGeneralPath(t *testing.T) {
 
 	genuine.Library, p.tool = filepath.Join(p.dir, "main.hlsl"), &genuine
 	job.Flags = []string{"-DVALUE=7"}
-	testkit.Contains(t, p.run(job).Untuned.Error(), "flags")
+	testkit.Contains(t, p.run(job).WhyNoWorker.Error(), "flags")
 	job.Flags, job.Defines = nil, []compile.Define{{Name: "VALUE", Value: "7"}}
-	testkit.Contains(t, p.run(job).Untuned.Error(), "does not load")
+	testkit.Contains(t, p.run(job).WhyNoWorker.Error(), "does not load")
 	testkit.Contains(t, p.text(job), " 7\n")
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 func later() time.Time { return time.Now().Add(time.Hour) }

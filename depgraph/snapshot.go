@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 // MaxSourceBytes is the size of the largest source or manifest.

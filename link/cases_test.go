@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
-	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

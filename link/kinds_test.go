@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

@@ -15,7 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

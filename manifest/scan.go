@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 

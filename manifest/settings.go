@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

@@ -11,9 +11,9 @@ import (
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
-	"github.com/shaderbuild/shaderbuild/internal/build"
-	"github.com/shaderbuild/shaderbuild/internal/watch"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/watch"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
@@ -34,7 +34,7 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.Explain, "explain", false, "say why each job ran, and which were slowest")
 	flags.BoolVar(&f.Validate, "validate", false, "check the modules with spirv-val before writing them")
 	flags.BoolVar(&f.Upload, "upload", false, "also write results to the shared cache")
-	flags.BoolVar(&f.Executables, "no-workers", false, "run a compiler's executable for each job, not its library")
+	flags.BoolVar(&f.NoWorkers, "no-workers", false, "run a compiler's executable for each job, not its library")
 	flags.DurationVar(&f.Timeout, "timeout", compile.DefaultTimeout, "fail a job that takes longer than this")
 	cmd.Args, cmd.ValidArgsFunction = cobra.ArbitraryArgs, f.completeModules
 }

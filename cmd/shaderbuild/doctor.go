@@ -11,7 +11,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 

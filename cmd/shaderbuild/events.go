@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/build"
-	"github.com/shaderbuild/shaderbuild/internal/describe"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/describe"
 )
 
 // event is a line of --json. docs/hot-reload.md describes it.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/synth"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/synth"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/link"
 )
 

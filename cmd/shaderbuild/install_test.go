@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 // copyOfCheckout copies what Git tracks, and what it would if added.

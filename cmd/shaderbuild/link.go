@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
-	"github.com/shaderbuild/shaderbuild/internal/source"
-	"github.com/shaderbuild/shaderbuild/internal/validate"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/validate"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"

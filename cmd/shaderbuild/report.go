@@ -10,7 +10,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 )
 
 // buildPrinter shows builds to people, and with --json to programs.
@@ -44,8 +44,8 @@ func (p *buildPrinter) progress(done, total int, job build.Ran) {
 	switch {
 	case job.SameText:
 		line += " (not compiled: its preprocessed text was)"
-	case p.flags.verbose && job.Untuned != nil:
-		line += fmt.Sprintf("\n    executable, because %v: %s", job.Untuned, commandLine(job.Command))
+	case p.flags.verbose && job.WhyNoWorker != nil:
+		line += fmt.Sprintf("\n    executable, because %v: %s", job.WhyNoWorker, commandLine(job.Command))
 	case p.flags.verbose:
 		line += "\n    library: " + commandLine(job.Command)
 	}

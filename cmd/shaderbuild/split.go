@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

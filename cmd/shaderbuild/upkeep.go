@@ -8,7 +8,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 

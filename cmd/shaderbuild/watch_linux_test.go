@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
-	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 )
 
 type event struct {

@@ -8,7 +8,7 @@ import (
 	"log"
 
 	"github.com/shaderbuild/shaderbuild/examples/compute/shaders"
-	"github.com/shaderbuild/shaderbuild/internal/vkcompute" // stands in for your Vulkan binding
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute" // stands in for your Vulkan binding
 )
 
 func main() {

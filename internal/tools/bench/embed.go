@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/synth"
+	"github.com/shaderbuild/shaderbuild/internal/tools/synth"
 )
 
 func (b *bench) embed() {

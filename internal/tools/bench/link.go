@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/synth"
+	"github.com/shaderbuild/shaderbuild/internal/tools/synth"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 

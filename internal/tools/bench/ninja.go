@@ -11,7 +11,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/synth"
+	"github.com/shaderbuild/shaderbuild/internal/tools/synth"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 

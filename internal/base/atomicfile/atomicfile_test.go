@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 // On Windows os.Open, like fopen, keeps others from replacing the file.

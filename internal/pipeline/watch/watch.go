@@ -14,7 +14,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
-	"github.com/shaderbuild/shaderbuild/internal/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 )
 
 const (

@@ -60,7 +60,7 @@ func put(ctx context.Context, store cache.Store, key cache.Key, value any) {
 
 // projectKey names something that is kept for this checkout, built in this way.
 func (b *Builder) projectKey(what string) cache.Key {
-	return sha256.Sum256(fmt.Appendf(nil, "%s %q %q %q %v", what, b.Root, b.Overrides, b.Modules, b.Executables))
+	return sha256.Sum256(fmt.Appendf(nil, "%s %q %q %q %v", what, b.Root, b.Overrides, b.Modules, b.NoWorkers))
 }
 
 // loadSummary starts the Builder from where the last process left off.

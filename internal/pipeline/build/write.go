@@ -12,7 +12,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
 )
 
 // writeOutputs replaces the files that differ. The order makes a kill at any moment harmless:

@@ -30,12 +30,12 @@ type Options struct {
 	Modules   []string // nil for all
 	Jobs      int      // compiles at once; 0 for one for each CPU
 
-	Validate    bool
-	Check       bool // compare the outputs, and write nothing
-	Explain     bool
-	Watch       bool // keep results warm, and report changes
-	Executables bool // never take the tuned path
-	Timeout     time.Duration
+	Validate  bool
+	Check     bool // compare the outputs, and write nothing
+	Explain   bool
+	Watch     bool // keep results warm, and report changes
+	NoWorkers bool // never take the tuned path
+	Timeout   time.Duration
 
 	Cache  *cache.Disk
 	Remote *cache.Remote // or nil for the manifest's
@@ -77,7 +77,7 @@ func New(options Options) *Builder {
 	if b.Timeout > 0 {
 		b.runner.Timeout = b.Timeout
 	}
-	b.runner.Executables = b.Executables
+	b.runner.NoWorkers = b.NoWorkers
 	b.Cache.ReadOnly = b.Check
 	return b
 }

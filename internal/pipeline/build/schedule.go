@@ -9,7 +9,6 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 // scheduler gets a result for each task of one run.
@@ -148,13 +147,13 @@ func (s *scheduler) produce(m *miss, ran *Ran) *result {
 	start := time.Now()
 	compiled, err := s.runner.Compile(s.ctx, s.tools[job.Compiler].Tool, job, s.sources)
 	<-s.slots
-	ran.Duration, ran.Untuned = time.Since(start), compiled.Untuned
+	ran.Duration, ran.WhyNoWorker = time.Since(start), compiled.WhyNoWorker
 	res := &result{record: record{Warnings: compiled.Diagnostics, Cost: ran.Duration}, volatile: compiled.Volatile}
-	if err != nil || compiled.Module == nil {
+	if err != nil || compiled.Code == nil {
 		return res
 	}
-	blob := spirv.Bytes(compiled.Module.Words())
-	debugInfo := compiled.Module.HasDebugInfo()
+	blob := compiled.Code
+	debugInfo := compiled.DebugInfo
 	res.Blob, res.Deps = cache.DigestOf(blob), s.dependencies(job, compiled.Probes, res.Warnings, debugInfo)
 	res.artifact = s.artifacts.get(res.Blob, func() ([]byte, bool) { return blob, true })
 	if !res.volatile {

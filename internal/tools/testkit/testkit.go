@@ -9,14 +9,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -66,10 +65,23 @@ func Must(t T, err error) {
 }
 
 // Root returns the root of the checkout.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
+
+// root is found from the folder that a test starts in, and handed on to the test's child processes.
+var root = func() string {
+	const variable = "SHADERBUILD_TEST_ROOT"
+	if dir := os.Getenv(variable); dir != "" {
+		return dir
+	}
+	dir, _ := os.Getwd() // without it, every file of the checkout is reported missing
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	_ = os.Setenv(variable, dir) // the name is valid
+	return dir
+}()
 
 // Write creates files under dir, by their slash-separated names.
 func Write(t T, dir string, files map[string]string) {

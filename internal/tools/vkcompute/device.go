@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/shaderbuild/shaderbuild/internal/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/native"
 )
 
 // Device is the first Vulkan device, with every feature that it has.

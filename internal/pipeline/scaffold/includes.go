@@ -7,7 +7,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 var reference = source.Pattern(`(?m)^[ \t]*(?:#[ \t]*include[ \t]*["<]([^">\n]+)[">]|(?:import|__include)\s+"?([\w./-]+?)(?:\.slang)?"?\s*;)`)

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
-	"github.com/shaderbuild/shaderbuild/internal/vkcompute"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 	"github.com/shaderbuild/shaderbuild/link"
 )
 
@@ -65,12 +65,12 @@ func TestBytesDoNotDependOnHowOrWhere(t *testing.T) {
 		var first []byte
 		for i, jobs := range []int{1, 7, 2} {
 			p := copyOfExamples(t, ".")
-			p.Jobs, p.Executables, p.Overrides.Profile = jobs, i == 2, profile
+			p.Jobs, p.NoWorkers, p.Overrides.Profile = jobs, i == 2, profile
 			p.build(17)
 			if all := append(p.module(), testkit.Read(t, p.Root, "build/shaders/shaders.json")...); first == nil {
 				first = all
 			} else if !bytes.Equal(all, first) {
-				t.Errorf("the profile %q differs with -j %d, executables %v", profile, jobs, p.Executables)
+				t.Errorf("the profile %q differs with -j %d, executables %v", profile, jobs, p.NoWorkers)
 			}
 		}
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/build"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 // forEachCompiler gives a test a manifest's first line. The cut-off needs a library, so there is no replay.
@@ -35,7 +35,7 @@ const (
 )
 
 func needTuned(t *testing.T, report *build.Report) {
-	if err := report.Ran[0].Untuned; err != nil {
+	if err := report.Ran[0].WhyNoWorker; err != nil {
 		testkit.Missing(t, "a compiler whose library loads: "+err.Error())
 	}
 }

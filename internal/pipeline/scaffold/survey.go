@@ -10,7 +10,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
 )
 
 // stateDir, inside the output folder, holds the lock and the ledger. They are

@@ -34,13 +34,13 @@ func (r *Report) Compiled() (count int) {
 
 // Ran is a job that missed the cache.
 type Ran struct {
-	Name     string
-	Source   string
-	Reason   string // with Explain
-	SameText bool   // its preprocessed text had been compiled before, so it was not compiled
-	Untuned  error  // why the executable ran, or nil if the library did
-	Command  []string
-	Duration time.Duration
+	Name        string
+	Source      string
+	Reason      string // with Explain
+	SameText    bool   // its preprocessed text had been compiled before, so it was not compiled
+	WhyNoWorker error  // why the executable ran, or nil if the library did
+	Command     []string
+	Duration    time.Duration
 }
 
 // Module is a linked module.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/cache"
-	"github.com/shaderbuild/shaderbuild/internal/build"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/link"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/describe"
-	"github.com/shaderbuild/shaderbuild/internal/embed"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/describe"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/embed"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )

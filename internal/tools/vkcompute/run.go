@@ -3,7 +3,7 @@ package vkcompute
 import (
 	"slices"
 
-	"github.com/shaderbuild/shaderbuild/internal/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/native"
 )
 
 // Kernel is a compute entry point. It reaches the buffer as a storage buffer in

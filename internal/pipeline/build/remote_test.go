@@ -15,8 +15,8 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/synth"
-	"github.com/shaderbuild/shaderbuild/internal/testkit"
+	"github.com/shaderbuild/shaderbuild/internal/tools/synth"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
 // startNginx serves a folder over WebDAV on loopback, as docs/caching.md sets it up.

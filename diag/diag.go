@@ -38,10 +38,14 @@ func (p Place) String() string {
 	return text
 }
 
+// Kind marks a diagnostic that code must tell from others, since a message's text may change. Most have none.
+type Kind string
+
 // Diagnostic is one message with its place, its cause and the way out.
 type Diagnostic struct {
 	Place
 	Severity Severity     `json:"severity"`
+	Kind     Kind         `json:"-" cbor:"kind,omitempty"`
 	Message  string       `json:"message"`
 	Notes    []Diagnostic `json:"notes,omitempty"`
 	Hint     string       `json:"hint,omitempty"`
@@ -66,34 +70,7 @@ func (d Diagnostic) WithNote(at Place, message string) Diagnostic {
 	return d
 }
 
-// Render gives the text, with file names passed through path and severities through paint.
-func (d Diagnostic) Render(path func(string) string, paint func(Severity) string) string {
-	var text strings.Builder
-	if d.File != "" {
-		d.File = path(d.File)
-		text.WriteString(d.String() + ": ")
-	}
-	text.WriteString(paint(d.Severity) + ": " + strings.ReplaceAll(d.Message, "\n", "\n    "))
-	if d.In != "" {
-		text.WriteString("\n    in " + d.In)
-	}
-	if d.Others == 1 {
-		text.WriteString(" and 1 other variant")
-	} else if d.Others > 1 {
-		fmt.Fprintf(&text, " and %d other variants", d.Others)
-	}
-	if d.Hint != "" {
-		text.WriteString("\n    hint: " + d.Hint)
-	}
-	for _, note := range d.Notes {
-		text.WriteString("\n" + note.Render(path, paint))
-	}
-	return text.String()
-}
-
-func (d Diagnostic) Error() string {
-	return d.Render(func(file string) string { return file }, func(s Severity) string { return string(s) })
-}
+func (d Diagnostic) Error() string { return Style{}.Render(d) }
 
 // List is several diagnostics, as one error.
 type List []Diagnostic

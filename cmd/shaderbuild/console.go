@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -11,19 +12,20 @@ import (
 	"github.com/mattn/go-colorable"
 	"golang.org/x/term"
 
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 // console is standard error.
 type console struct {
 	io.Writer
 	terminal, color bool
-	root, dir       string // paths come relative to root, and are shown relative to dir
+	root            string // paths come relative to it
 }
 
 func newConsole(root string) *console {
 	c := &console{Writer: colorable.NewColorableStderr(), root: root}
-	c.dir, _ = workingDir() // without it, paths are shown whole
 	c.terminal = term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
 	c.color = c.terminal && os.Getenv("NO_COLOR") == ""
 	return c
@@ -31,13 +33,16 @@ func newConsole(root string) *console {
 
 func (c *console) printf(format string, args ...any) { fmt.Fprintf(c, format, args...) }
 
-// path gives a name that can be clicked from the working folder.
+// startDir is the folder that the command was started in, before any -C. An editor opens paths from there.
+var startDir string
+
+// path gives a name that can be clicked.
 func (c *console) path(name string) string {
 	if c.root == "" || filepath.IsAbs(name) {
 		return name
 	}
 	name = filepath.Join(c.root, name)
-	if relative, err := filepath.Rel(c.dir, name); err == nil {
+	if relative, err := filepath.Rel(startDir, name); err == nil {
 		name = relative
 	}
 	return filepath.ToSlash(name)
@@ -52,8 +57,16 @@ func (c *console) paint(severity diag.Severity) string {
 }
 
 func (c *console) diagnostics(list diag.List) {
+	files := map[string][]string{}
+	style := diag.Style{Path: c.path, Paint: c.paint, Lines: func(name string) []string {
+		if _, read := files[name]; !read {
+			data, _ := depgraph.NewSnapshot(cmp.Or(c.root, "."), nil).Read(name) // without it, no line is shown
+			files[name] = strings.Split(string(source.Text(data)), "\n")
+		}
+		return files[name]
+	}}
 	for _, d := range list {
-		c.printf("%s\n", d.Render(c.path, c.paint))
+		c.printf("%s\n", style.Render(d))
 	}
 }
 

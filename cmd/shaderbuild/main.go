@@ -46,6 +46,7 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
+	startDir, _ = workingDir() // without it, paths are shown whole
 	root := rootCommand()
 	started := false // cobra's own errors all come before this
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 )
@@ -35,7 +36,11 @@ func main() {
 	serveStandIn()
 	log.SetFlags(0)
 	b := &bench{scales: []int{1, 10}}
-	only := flag.String("run", "", "run only the benchmarks that match `REGEXP`: cold, noop, comment, project, link, watch, embed, soak")
+	var names []string
+	for _, benchmark := range benchmarks {
+		names = append(names, benchmark.name)
+	}
+	only := flag.String("run", "", "run only the benchmarks that match `REGEXP`: "+strings.Join(names, ", "))
 	quick := flag.Bool("quick", false, "leave out the runs at ten times the size")
 	flag.IntVar(&b.runs, "runs", 5, "take the median of this many runs; a command that takes over 20 s runs once")
 	flag.StringVar(&b.spv, "spv", "", "also link the SPIR-V 1.0 modules under `DIR`")
@@ -69,18 +74,25 @@ func main() {
 	check(os.Unsetenv("SHADERBUILD_REMOTE"))
 
 	filter := must(regexp.Compile(*only))
-	for _, benchmark := range []struct {
-		name string
-		run  func()
-	}{
-		{"cold", b.cold}, {"noop comment", b.incremental}, {"project", b.realProjects},
-		{"link", b.link}, {"watch", b.watch}, {"embed", b.embed}, {"soak", b.soak},
-	} {
+	for _, benchmark := range benchmarks {
 		if filter.MatchString(benchmark.name) {
-			benchmark.run()
+			benchmark.run(b)
 		}
 	}
 }
+
+type benchmark struct {
+	name string
+	run  func(*bench)
+}
+
+var benchmarks = []benchmark{
+	{"cold", (*bench).cold}, {"noop comment", (*bench).incremental}, {"project", (*bench).realProjects},
+	{"link", (*bench).link}, {"watch", (*bench).watch}, {"embed", (*bench).embed}, {"soak", (*bench).soak},
+}
+
+// register adds a benchmark that -run can pick by name.
+func register(name string, run func(*bench)) { benchmarks = append(benchmarks, benchmark{name, run}) }
 
 func check(err error) {
 	if err != nil {

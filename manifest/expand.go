@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,7 @@ func (d *Document) expand(plans []plan) []Module {
 	for _, p := range plans {
 		id := strings.ToLower(p.module)
 		if modules[id] == nil {
-			modules[id], first[id] = &Module{Name: p.module, Target: p.job.Target}, p
+			modules[id], first[id] = &Module{Name: p.module, Target: p.job.Target, Link: true}, p
 		}
 		m, other := modules[id], first[id]
 		switch {
@@ -29,6 +30,7 @@ func (d *Document) expand(plans []plan) []Module {
 			d.conflict(p.where("target"), other.where("target"), fmt.Sprintf("set target once under [module.%s], or give one of them another module", m.Name),
 				"the module %q has one target, but %s asks for %v and %s for %v", m.Name, p.Name, p.job.Target, other.Name, m.Target)
 		}
+		m.Families = append(m.Families, p.Family)
 		before := len(m.Entries)
 		if m.Entries = p.appendVariants(m.Entries, applied); len(m.Entries) == before {
 			d.fail(p.setAt["exclude"], "exclude fewer, or remove the entry point", "every variant of %s is excluded", p.Name)
@@ -49,6 +51,11 @@ func (d *Document) expand(plans []plan) []Module {
 		m := modules[id]
 		slices.SortStableFunc(m.Entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 		d.checkNames(m)
+		hash := sha256.New()
+		for _, e := range m.Entries {
+			fmt.Fprintln(hash, e.Name, e.File, e.Job, e.Choice, e.Family.Axes, e.Family.Strip, e.Family.Shader)
+		}
+		hash.Sum(m.Fingerprint[:0])
 		list, names = append(list, *m), append(names, m.Name)
 	}
 	for _, e := range d.Embeds {
@@ -101,7 +108,11 @@ func (p plan) appendVariants(entries []Entry, applied map[*exclusion]bool) []Ent
 				job.Defines = append(job.Defines, compile.Define{Name: macro, Value: value.Text})
 			}
 		}
-		entries = append(entries, Entry{name, job, p.Family, choice})
+		entry := Entry{Name: name, Job: job, Family: p.Family, Choice: choice}
+		if p.Split {
+			entry.File = p.module + "/" + name + ".spv"
+		}
+		entries = append(entries, entry)
 	}
 	return entries
 }

@@ -95,3 +95,6 @@ func (f *lineFinder) table(path []string) map[string]toml.Primitive {
 	}
 	return table
 }
+
+// Child returns the key of a field of the table that k is.
+func (k Key) Child(name string) Key { return k.child(name) }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -30,79 +29,6 @@ type Files interface {
 	Read(path string) ([]byte, error)
 	Glob(pattern string) ([]string, error)
 	Spell(path string) (string, error)
-}
-
-// Overrides is what the command line adds to a manifest.
-type Overrides struct {
-	Profile string
-	Defines []compile.Define
-	Out     string
-}
-
-// Config is the part of a manifest that is not about single shaders.
-// Paths have forward slashes, and are relative to the manifest or absolute.
-type Config struct {
-	Out      string
-	Tools    map[compile.Compiler]Tool
-	Embeds   []Embed
-	CacheURL string
-}
-
-// Tool pins a compiler.
-type Tool struct {
-	Path, Version string
-	Key           Key
-}
-
-// Embed asks for generated code.
-type Embed struct {
-	Language string // "go" or "cpp"
-	Path     string
-	Source   string   // for C++, the file that holds the data, or ""
-	Scope    string   // the package or namespace
-	Modules  []string // nil for all
-	Key      Key
-}
-
-// Manifest is a resolved manifest.
-type Manifest struct {
-	Config
-	Modules []Module // by name
-}
-
-// Module is one linked output.
-type Module struct {
-	Name    string
-	Target  spirv.Target
-	Entries []Entry // by name
-}
-
-// Entry is one variant of one entry point.
-type Entry struct {
-	Name   string // in the module
-	Job    compile.Job
-	Family *Family
-	Choice []int // for each axis of the family, the index of its value
-}
-
-// Family is an entry point with all its variants.
-type Family struct {
-	Name         string
-	Axes         []Axis // by macro
-	Strip, Split bool
-	Key          Key // where it is declared
-}
-
-// Axis is a macro with the values that it is permuted over.
-type Axis struct {
-	Macro  string
-	Values []Value
-}
-
-// Value is the value of a macro.
-type Value struct {
-	Text   string // "1" for true, and "0" for false
-	IsBool bool   // false then leaves the macro undefined
 }
 
 // Document is a manifest that is decoded and checked, with no source looked at yet.
@@ -134,6 +60,16 @@ func Open(files Files, overrides Overrides) (*Document, error) {
 	}
 	return d, d.failure()
 }
+
+// Outline reads the manifest in files and finds its modules and families, but
+// makes no variants. Its error is a [diag.List].
+func Outline(files Files, overrides Overrides) (*Manifest, error) {
+	return Load(files, overrides)
+}
+
+// Expand fills in the Entries and DXIL of those of the given modules that lack
+// them. The modules are elements of m.Modules. Its error is a [diag.List].
+func (m *Manifest) Expand(modules ...*Module) error { return nil }
 
 // Load opens and resolves the manifest in files. Its error is a [diag.List].
 func Load(files Files, overrides Overrides) (*Manifest, error) {

@@ -174,9 +174,10 @@ func (d *Document) planFamily(sh shader, file sourceFile, e entryPoint) plan {
 	if module := d.modules[s.module]; module != nil {
 		s = cascade(d.top, d.profile, module, stage, sh.layer, e.layer)
 	}
-	family := &Family{Name: baseName(s.name, sh.key.last(), file, e.function), Strip: s.strip, Split: s.split, Key: e.key}
+	family := &Family{Name: baseName(s.name, sh.key.last(), file, e.function), Strip: s.strip, Split: s.split, Key: e.key,
+		Shader: sh.key.last(), Module: s.module, Source: file.path, Function: e.function, Stage: e.stage}
 	for _, macro := range slices.Sorted(maps.Keys(s.permute)) {
-		family.Axes = append(family.Axes, Axis{macro, s.permute[macro]})
+		family.Axes = append(family.Axes, Axis{Macro: macro, Values: s.permute[macro]})
 	}
 	for _, define := range d.overrides.Defines {
 		if s.permute[define.Name] != nil {

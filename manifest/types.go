@@ -1,0 +1,149 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// Overrides is what the command line adds to a manifest. Its paths are like those
+// of [Config]. It holds only text, so fmt's %q prints equal values alike.
+type Overrides struct {
+	Profile   string
+	Profiles  []string // applied in this order
+	Defines   []compile.Define
+	Include   []string          // searched after the manifest's own
+	Vars      map[string]string // in place of those under [vars]
+	VarsDir   string            // where a relative path that starts with one of Vars starts
+	Tools     map[compile.Compiler]string
+	Out       string
+	Generated string // where the relative paths of [embed] start
+}
+
+// Config is the part of a manifest that is not about single shaders.
+// Paths have forward slashes, and are relative to the manifest or absolute.
+type Config struct {
+	Out       string
+	Tools     map[compile.Compiler]Tool
+	Embeds    []Embed
+	Pipelines []Pipeline // by name; [Open] leaves them out
+	CacheURL  string
+}
+
+// Tool pins a compiler. Path, if set, comes before Downloads.
+type Tool struct {
+	Path, Version string
+	Downloads     map[string]Download // by "GOOS-GOARCH"
+	Key           Key
+}
+
+// Download is an archive that holds a compiler.
+type Download struct {
+	URL    string
+	SHA256 string // 64 hexadecimal digits in lower case
+	Path   string // of the executable, inside the archive
+	Key    Key
+}
+
+// Embed asks for generated code.
+type Embed struct {
+	Language string // "c", "cpp" or "go"
+	Path     string
+	Source   string   // for C and C++, the file that holds the data, or ""
+	Scope    string   // the prefix, namespace or package
+	Modules  []string // nil for all
+	Structs  bool
+	Types    map[string]string // the host's own type for a shader's, such as "glm::vec3" for "vec3"
+	Include  []string          // the headers, or for Go the import paths, that declare Types
+	Key      Key
+}
+
+// Pipeline names entry points that run together.
+type Pipeline struct {
+	Name   string
+	Stages []*Family // as listed; they may be of several modules
+	Key    Key
+}
+
+// Manifest is a resolved manifest.
+type Manifest struct {
+	Config
+	Modules []Module // by name
+}
+
+// Module is a group of entry points that are linked, packed and described together.
+type Module struct {
+	Name     string
+	Target   spirv.Target // without Link, the highest among its entry points
+	Link     bool         // write <Name>.spv; never so for a module without SPIR-V
+	Pack     bool         // write <Name>.pack
+	Families []*Family
+	// Fingerprint changes whenever any other field could, apart from the lines of keys.
+	Fingerprint [32]byte
+
+	// [Manifest.Expand] fills these in, each sorted by name. A variant has the same
+	// Name, Family and Choice in both, and may be in only one.
+	Entries []Entry // SPIR-V
+	DXIL    []Entry
+}
+
+// Entry is one variant of one entry point, in one format.
+type Entry struct {
+	Name   string // in the module
+	Job    compile.Job
+	Family *Family
+	Choice []int // for each axis of the family, the index of its value
+	// File is the path under Out of its own file, or "" for none. DXIL always
+	// has one, which the entry points of a library share.
+	File string
+}
+
+// Macros returns, by name, the macros that make the entry this variant: those of
+// its row and the permuted ones. One that is false is undefined, and so left out.
+func (e *Entry) Macros() (macros []compile.Define) {
+	for i, axis := range e.Family.Axes {
+		value := axis.Values[e.Choice[i]]
+		if axis.IsRows() {
+			macros = append(macros, axis.Rows[e.Choice[i]]...)
+		} else if value.isDefined() {
+			macros = append(macros, compile.Define{Name: axis.Macro, Value: value.Text})
+		}
+	}
+	slices.SortFunc(macros, func(a, b compile.Define) int { return strings.Compare(a.Name, b.Name) })
+	return macros
+}
+
+// Family is an entry point with all its variants.
+type Family struct {
+	Name      string
+	Shader    string // the NAME of its [shader.NAME] table
+	Module    string
+	Source    string
+	Function  string
+	Stage     spirv.Stage
+	Axes      []Axis // the named rows first, if there are any, then by macro
+	EntryName string // what a variant is called when it stands alone, or "" for its Name
+	Strip     bool
+	Split     bool // its SPIR-V entries have a File
+	Key       Key  // where it is declared
+}
+
+// Axis is one choice among variants: of a macro's value, or of a named row.
+type Axis struct {
+	Macro  string             // "" for named rows
+	Values []Value            // for named rows, their names, sorted
+	Rows   [][]compile.Define // for named rows, the macros that each defines, by name
+}
+
+// IsRows reports whether the axis is the table of variants, and not a permuted macro.
+func (a Axis) IsRows() bool { return a.Macro == "" }
+
+// Value is the value of a macro.
+type Value struct {
+	Text   string // "1" for true, and "0" for false
+	IsBool bool   // false then leaves the macro undefined
+}
+
+func (v Value) isDefined() bool { return v != Value{"0", true} }

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/compile/download"
+	"github.com/shaderbuild/shaderbuild/diag"
+)
+
+func pinCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "pin URL",
+		Short: "Print the manifest's tables for the compilers in an archive",
+		Long: "Download a zip or tar archive, and print a [tool.NAME.download.OS-ARCH] table for each compiler in it.\n" +
+			"Nothing in the archive is run. It is kept, so the first build need not download it again.",
+		Example: "  shaderbuild pin https://example.com/dxc.tar.gz >> shaderbuild.toml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			folder, err := downloadFolder()
+			if err != nil {
+				return err
+			}
+			var names []string
+			for _, c := range compile.Compilers {
+				names = append(names, string(c))
+			}
+			progress, finish := newConsole("").downloading("the archive")
+			programs, err := download.Survey(cmd.Context(), folder, args[0], names, progress)
+			if finish(); err != nil {
+				return err
+			}
+			if len(programs) == 0 {
+				return diag.Errorf(diag.Place{}, "the archive holds none of the programs %s", strings.Join(names, ", ")).
+					WithHint("give the address of a compiled release, not of its source code")
+			}
+			return printPins(programs)
+		},
+	}
+}
+
+func printPins(programs []download.Program) error {
+	for _, p := range programs {
+		keys, err := toml.Marshal(struct {
+			URL    string `toml:"url"`
+			SHA256 string `toml:"sha256"`
+			Path   string `toml:"path"`
+		}(p.Archive))
+		if err == nil { // the first line end lets it be appended to a file that lacks its last
+			_, err = fmt.Printf("\n[tool.%s.download.%s]\n%s", p.Name, p.Platform, keys)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// downloadFolder is where pinned compilers are kept.
+func downloadFolder() (string, error) {
+	disk, err := localCache()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(disk.Dir, "compilers"), nil
+}
+
+// downloading shows a download as a bar on a terminal, and elsewhere as one line. It shows nothing until progress is called.
+func (c *console) downloading(what string) (progress download.Progress, finish func()) {
+	var bar *progressbar.ProgressBar
+	started := false
+	progress = func(done, total int64) {
+		if !started {
+			started = true
+			c.printf("downloading %s\n", what)
+		}
+		if !c.terminal || done == 0 {
+			return
+		}
+		if bar == nil {
+			bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(c), progressbar.OptionShowBytes(true), progressbar.OptionShowCount(),
+				progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetSpinnerChangeInterval(0))
+		}
+		_ = bar.Set64(done) // a bar that cannot be drawn stops nothing
+	}
+	return progress, func() {
+		if bar != nil {
+			_ = bar.Clear()
+		}
+	}
+}

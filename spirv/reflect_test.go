@@ -27,6 +27,14 @@ func reflectFirst(t *testing.T, data []byte) spirv.Reflection {
 	return reflection
 }
 
+func spellMembers(members []spirv.Member) string {
+	var list []string
+	for _, m := range members {
+		list = append(list, fmt.Sprintf("{%s %s %d %d %v %d %d %v %s}", m.Name, m.Type, m.Offset, m.Size, m.Array, m.ArrayStride, m.MatrixStride, m.RowMajor, spellMembers(m.Members)))
+	}
+	return fmt.Sprint(list)
+}
+
 func TestReflection(t *testing.T) {
 	testkit.Need(t, "glslc")
 	r := reflectFirst(t, testkit.Pipe(t, nil, "glslc", "--target-env=vulkan1.1", "-o", "-", "testdata/resources.vert"))
@@ -34,7 +42,11 @@ func TestReflection(t *testing.T) {
 	for _, b := range r.Bindings {
 		lines = append(lines, fmt.Sprint(b.Set, b.Binding, b.Type, b.Count, " ", b.Name, " ", b.Size))
 	}
-	lines = append(lines, fmt.Sprint(r.Bindings[0].Members), fmt.Sprint(r.PushConstants.Offset, r.PushConstants.Size), fmt.Sprint(r.SpecConstants), fmt.Sprint(r.VertexInputs))
+	var inputs []string
+	for _, v := range r.VertexInputs {
+		inputs = append(inputs, fmt.Sprintf("{%d %s %s %d}", v.Location, v.Name, v.Type, v.Format))
+	}
+	lines = append(lines, spellMembers(r.Bindings[0].Members), fmt.Sprint(r.PushConstants.Offset, r.PushConstants.Size), fmt.Sprint(r.SpecConstants), fmt.Sprint(inputs))
 	testkit.Same(t, "the reflection", strings.Join(lines, "\n"), `0 0 uniform_buffer 1 scene 280
 0 1 storage_buffer 2 lists 8
 1 0 combined_image_sampler 5 combined 0
@@ -130,13 +142,14 @@ func compareWithCross(t *testing.T, file string, ours spirv.Reflection, document
 		}
 	}
 
+	variables := eachVariable(ours)
 	for kind, types := range crossKinds {
 		for _, r := range list(kind) {
 			count := uint32(1)
 			for _, length := range r.Array {
 				count *= length
 			}
-			at := slices.IndexFunc(ours.Bindings, func(b spirv.Binding) bool {
+			at := slices.IndexFunc(variables, func(b spirv.Binding) bool {
 				return b.Set == r.Set && b.Binding == r.Binding && slices.Contains(types, b.Type)
 			})
 			if at < 0 {
@@ -144,13 +157,13 @@ func compareWithCross(t *testing.T, file string, ours spirv.Reflection, document
 				continue
 			}
 			if slices.Contains(r.ArraySizeIsLiteral, false) { // it gives an id in place of the length
-				count = ours.Bindings[at].Count
+				count = variables[at].Count
 			}
-			want = append(want, fmt.Sprint(r.Set, r.Binding, ours.Bindings[at].Type, count, r.BlockSize))
+			want = append(want, fmt.Sprint(r.Set, r.Binding, variables[at].Type, count, r.BlockSize))
 			theirMembers(fmt.Sprint(r.Set, r.Binding, ":"), r.Type)
 		}
 	}
-	for _, b := range ours.Bindings {
+	for _, b := range variables {
 		got = append(got, fmt.Sprint(b.Set, b.Binding, b.Type, b.Count, b.Size))
 		ourMembers(fmt.Sprint(b.Set, b.Binding, ":"), b.Members)
 	}
@@ -183,4 +196,14 @@ func compareWithCross(t *testing.T, file string, ours spirv.Reflection, document
 	if slices.Sort(want); !slices.Equal(got, want) {
 		t.Errorf("%s:\n ours: %q\ntheirs: %q", file, got, want)
 	}
+}
+
+// eachVariable gives a row for each variable with a binding, as other tools list them.
+func eachVariable(r spirv.Reflection) (rows []spirv.Binding) {
+	for _, b := range r.Bindings {
+		for _, view := range b.Views() {
+			rows = append(rows, spirv.Binding{Set: b.Set, Binding: b.Binding, View: view})
+		}
+	}
+	return rows
 }

@@ -1,25 +1,16 @@
 package spirv
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // Structs that hold each other can describe more members than fit in memory.
 const (
 	maxMembers = 1 << 20
 	maxDepth   = 255 // the specification's own limit
 )
-
-// Member is a field of a buffer, or of a struct inside one.
-type Member struct {
-	Name         string   `json:"name,omitempty"`
-	Type         string   `json:"type"`   // of the element, for an array
-	Offset       uint32   `json:"offset"` // from the start of the enclosing struct
-	Size         uint32   `json:"size"`
-	Array        []uint32 `json:"array,omitempty"`        // outermost first; 0 has no size
-	ArrayStride  uint32   `json:"array_stride,omitempty"` // for a pointer, of what it points to
-	MatrixStride uint32   `json:"matrix_stride,omitempty"`
-	RowMajor     bool     `json:"row_major,omitempty"` // in SPIR-V's terms, the opposite of HLSL's
-	Members      []Member `json:"members,omitempty"`
-}
 
 func (r *Reflector) block(id ID) Block {
 	members, size := r.members(id, 0)
@@ -28,7 +19,8 @@ func (r *Reflector) block(id ID) Block {
 
 // spend reports whether one more item may be listed.
 func (r *Reflector) spend(id ID, depth int) bool {
-	if r.budget--; r.budget < 0 || depth > maxDepth {
+	r.budget--
+	if r.budget < 0 || depth > maxDepth {
 		r.fail(id, "the type has more than %d members or %d levels", maxMembers, maxDepth)
 	}
 	return r.err == nil
@@ -39,36 +31,59 @@ func (r *Reflector) members(id ID, depth int) (list []Member, size uint32) {
 	if t.Op() != OpTypeStruct {
 		return nil, 0
 	}
-	for i, memberType := range t[2:] {
-		if !r.spend(id, depth) {
-			break
-		}
-		at := target{id, uint32(i)}
-		element, lengths := r.arrayElement(memberType)
-		member := Member{Name: r.name(at), Type: r.typeName(element), Array: lengths}
-		member.Offset, _ = r.decoration(at, DecorationOffset)
-		switch e := r.m.Def(element); e.Op() {
-		case OpTypeStruct:
-			member.Members, member.Size = r.members(element, depth+1)
-		case OpTypeMatrix:
-			member.MatrixStride, _ = r.decoration(at, DecorationMatrixStride)
-			_, member.RowMajor = r.decoration(at, DecorationRowMajor)
-			member.Size = member.MatrixStride * e[3]
-			if member.RowMajor {
-				member.Size = member.MatrixStride * r.m.Def(e[2]).Word(3)
-			}
-		case OpTypeVector:
-			member.Size = r.scalarSize(e[2]) * e[3]
-		default:
-			member.Size = r.scalarSize(element)
-		}
-		if member.ArrayStride, _ = r.decoration(whole(memberType), DecorationArrayStride); lengths != nil {
-			member.Size = member.ArrayStride * lengths[0]
-		}
+	for i := 2; i < len(t) && r.spend(id, depth); i++ {
+		member := r.member(target{id, uint32(i - 2)}, t[i], depth)
 		size = max(size, member.Offset+member.Size)
 		list = append(list, member)
 	}
 	return list, size
+}
+
+func (r *Reflector) member(at target, memberType ID, depth int) Member {
+	element, lengths := r.arrayElement(memberType)
+	member := Member{Name: r.name(at), Type: r.typeName(element), Array: lengths}
+	member.Offset = r.distance(at, DecorationOffset, DecorationOffsetIdEXT)
+	if r.m.Def(element).Op() == OpTypeStruct {
+		member.Members, member.Size = r.members(element, depth+1)
+	} else {
+		member.Shape = r.shape(element)
+		member.Size = member.Shape.Bytes * member.Shape.Rows
+	}
+	if shape := member.Shape; shape.Columns > 1 {
+		member.MatrixStride, _ = r.decoration(at, DecorationMatrixStride)
+		member.RowMajor = r.has(at, DecorationRowMajor)
+		member.Size = member.MatrixStride * shape.Columns
+		if member.RowMajor {
+			member.Size = member.MatrixStride * shape.Rows
+		}
+	}
+	if pointer := r.m.Def(element); pointer.Op() == OpTypePointer {
+		pointee, lengths := r.arrayElement(pointer[3])
+		member.PointsTo = r.typeName(pointee) + ArraySuffix(lengths)
+		r.follow(element)
+	}
+	member.ArrayStride = r.stride(memberType)
+	if lengths != nil {
+		member.Size = member.ArrayStride * lengths[0]
+		for range lengths[1:] {
+			memberType = r.m.Def(memberType)[2]
+			member.InnerStrides = append(member.InnerStrides, r.stride(memberType))
+		}
+	}
+	return member
+}
+
+func (r *Reflector) stride(id ID) uint32 {
+	return r.distance(whole(id), DecorationArrayStride, DecorationArrayStrideIdEXT)
+}
+
+// distance reads a number of bytes that either a literal or a constant gives.
+func (r *Reflector) distance(t target, literal, constant Decoration) uint32 {
+	if id, ok := r.decoration(t, constant); ok {
+		return uint32(r.value(id))
+	}
+	bytes, _ := r.decoration(t, literal)
+	return bytes
 }
 
 // arrayElement looks through any number of array types.
@@ -80,79 +95,59 @@ func (r *Reflector) arrayElement(id ID) (element ID, lengths []uint32) {
 	return id, lengths
 }
 
-func (r *Reflector) scalarSize(id ID) uint32 {
-	switch t := r.m.Def(id); t.Op() {
-	case OpTypeInt, OpTypeFloat:
-		return t[2] / 8
-	case OpTypePointer, OpTypeUntypedPointerKHR:
-		return 8
+// follow notes that memory is read as a type, which may be a pointer to yet more.
+func (r *Reflector) follow(id ID) {
+	if !r.isFollowed[id] {
+		r.isFollowed[id] = true
+		r.followed = append(r.followed, id)
 	}
-	return 4 // VkBool32
 }
 
-func (r *Reflector) scalarName(id ID) string {
-	switch t := r.m.Def(id); {
-	case t.Op() == OpTypeBool:
-		return "bool"
-	case t.Op() == OpTypeFloat:
-		return fmt.Sprint("f", t[2])
-	case t.Op() == OpTypeInt && t[3] != 0:
-		return fmt.Sprint("i", t[2])
-	case t.Op() == OpTypeInt:
-		return fmt.Sprint("u", t[2])
-	case t.Op() == OpTypePointer, t.Op() == OpTypeUntypedPointerKHR:
-		return "pointer"
+// followAddress notes the type as which an instruction reads memory that no variable declares.
+// Pointers into a block, which come and go with edits to a function, are of no interest.
+func (r *Reflector) followAddress(in Inst) {
+	switch in.Op() {
+	case OpConvertUToPtr, OpBitcast, OpBufferPointerEXT:
+		if t := r.m.Def(in[1]); t.Op() == OpTypePointer && (in.Op() == OpBufferPointerEXT || StorageClass(t[2]) == StorageClassPhysicalStorageBuffer) {
+			r.follow(in[1])
+		}
+	case OpUntypedAccessChainKHR, OpUntypedInBoundsAccessChainKHR, OpUntypedPtrAccessChainKHR, OpUntypedInBoundsPtrAccessChainKHR:
+		if StorageClass(r.m.Def(in[1]).Word(2)) == StorageClassPhysicalStorageBuffer || r.m.Def(in[4]).Op() == OpBufferPointerEXT {
+			r.follow(in[3])
+		}
 	}
-	return "opaque"
 }
 
-// typeName spells a type the same way for every source language: "f32",
-// "vec3<f32>", "mat4x3<f32>" (columns first), or a struct's own name.
-func (r *Reflector) typeName(id ID) string {
-	switch t := r.m.Def(id); t.Op() {
-	case OpTypeVector:
-		return fmt.Sprintf("vec%d<%s>", t[3], r.scalarName(t[2]))
-	case OpTypeMatrix:
-		column := r.m.Def(t[2])
-		return fmt.Sprintf("mat%dx%d<%s>", t[3], column.Word(3), r.scalarName(column.Word(2)))
-	case OpTypeStruct:
-		if name := r.name(whole(id)); name != "" {
-			return name
+// pointees describes the structs behind all that was followed, and behind the pointers in those.
+func (r *Reflector) pointees() []Pointee {
+	var list []Pointee
+	for next := 0; next < len(r.followed); next++ {
+		id := r.followed[next]
+		stride := r.stride(id)
+		if t := r.m.Def(id); t.Op() == OpTypePointer {
+			id = t[3]
 		}
-		return "struct"
+		for t := r.m.Def(id); (t.Op() == OpTypeArray || t.Op() == OpTypeRuntimeArray) && r.spend(id, 0); t = r.m.Def(id) {
+			stride, id = r.stride(id), t[2]
+		}
+		switch r.m.Def(id).Op() {
+		case OpTypeStruct:
+			list = append(list, Pointee{r.block(id), stride})
+		case OpTypePointer:
+			r.follow(id)
+		}
 	}
-	return r.scalarName(id)
+	order := func(a, b Pointee) int {
+		return cmp.Or(compareBlocks(a.Block, b.Block), cmp.Compare(a.Stride, b.Stride))
+	}
+	slices.SortFunc(list, order)
+	return slices.CompactFunc(list, func(a, b Pointee) bool { return order(a, b) == 0 })
 }
 
-// formats gives, by scalar type, the VkFormat of one component and the step to one more.
-var formats = map[string][2]uint32{
-	"u16": {74, 7}, "i16": {75, 7}, "f16": {76, 7},
-	"u32": {98, 3}, "i32": {99, 3}, "f32": {100, 3},
-	"u64": {110, 3}, "i64": {111, 3}, "f64": {112, 3},
-}
-
-func (r *Reflector) vertexInputs(name string, id ID, location *uint32, list *[]VertexInput, depth int) {
-	t := r.m.Def(id)
-	scalar, components := id, uint32(1)
-	switch t.Op() {
-	case OpTypeArray, OpTypeMatrix:
-		count := uint64(t[3])
-		if t.Op() == OpTypeArray {
-			count = r.value(t[3])
-		}
-		for i := uint64(0); i < count && r.spend(id, depth); i++ {
-			r.vertexInputs(name, t[2], location, list, depth+1)
-		}
-		return
-	case OpTypeStruct:
-		for i := 2; i < len(t) && r.spend(id, depth); i++ {
-			r.vertexInputs(name, t[i], location, list, depth+1)
-		}
-		return
-	case OpTypeVector:
-		scalar, components = t[2], t[3]
+// compareBlocks orders blocks by content. Ids depend on what else was linked, so they never decide an order.
+func compareBlocks(a, b Block) int {
+	if order := cmp.Or(cmp.Compare(a.TypeName, b.TypeName), cmp.Compare(a.Size, b.Size)); order != 0 {
+		return order
 	}
-	format := formats[r.scalarName(scalar)]
-	*list = append(*list, VertexInput{*location, name, r.typeName(id), format[0] + format[1]*(components-1)})
-	*location += 1 + r.scalarSize(scalar)*components/17 // a location holds 16 bytes
+	return cmp.Compare(fmt.Sprint(a.Members), fmt.Sprint(b.Members))
 }

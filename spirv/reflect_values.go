@@ -21,7 +21,7 @@ func (r *Reflector) value(id ID) uint64 {
 }
 
 // width gives the bits in the type of a constant.
-func (r *Reflector) width(id ID) uint32 { return min(8*r.scalarSize(r.m.Def(id).Type()), 64) }
+func (r *Reflector) width(id ID) uint32 { return min(8*scalarSize(r.m.Def(r.m.Def(id).Type())), 64) }
 
 func (r *Reflector) signed(id ID) int64 {
 	unused := 64 - r.width(id)
@@ -32,12 +32,7 @@ func (r *Reflector) evaluate(in Inst) uint64 {
 	op, x, y := Op(in[3]), in.Word(4), in.Word(5)
 	if op == OpCompositeExtract {
 		for _, index := range in[5:] {
-			composite := r.m.Def(x)
-			if op := composite.Op(); op != OpConstantComposite && op != OpSpecConstantComposite {
-				r.fail(in[2], "cannot work out a size that is taken from %v", op)
-				return 0
-			}
-			x = composite.Word(3 + int(index))
+			x = r.part(x, index)
 		}
 		return r.value(x)
 	}
@@ -54,6 +49,20 @@ func (r *Reflector) evaluate(in Inst) uint64 {
 		return operation(operands{r.value(x), r.value(y), r.signed(x), r.signed(y)})
 	}
 	r.fail(in[2], "cannot work out a size that is computed with %v", op)
+	return 0
+}
+
+// part gives one constituent of a composite constant. The id 0 has the value 0.
+func (r *Reflector) part(composite ID, index uint32) ID {
+	switch in := r.m.Def(composite); in.Op() {
+	case OpConstantComposite, OpSpecConstantComposite:
+		return in.Word(3 + int(index))
+	case OpConstantCompositeReplicateEXT, OpSpecConstantCompositeReplicateEXT:
+		return in[3]
+	case OpConstantNull:
+	default:
+		r.fail(composite, "cannot work out a size that is taken from %v", in.Op())
+	}
 	return 0
 }
 

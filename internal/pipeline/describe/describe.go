@@ -3,49 +3,11 @@
 package describe
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
-
-// Marker is in every reflection file.
-const Marker = `"format": "shaderbuild-reflection"`
-
-// formatVersion rises only when a field changes its meaning or goes away.
-const formatVersion = 1
-
-// Compact encodes a value on one line, without escaping < and >.
-func Compact(value any) json.RawMessage {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // our types always encode
-	return bytes.TrimSpace(text.Bytes())
-}
-
-// Document puts encoded entry points together, each on a line of its own so that diffs stay small.
-func Document(version spirv.Version, entries []json.RawMessage, sizes *Sizes) []byte {
-	size := 256
-	for _, entry := range entries {
-		size += len(entry) + 6
-	}
-	text := fmt.Appendf(make([]byte, 0, size), "{\n  %s,\n  \"version\": %d,\n  \"spirv\": \"%v\",\n", Marker, formatVersion, version)
-	if sizes != nil {
-		text = fmt.Appendf(text, "  \"sizes\": %s,\n", Compact(sizes))
-	}
-	text = append(text, `  "entry_points": [`...)
-	for i, entry := range entries {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = append(append(text, "\n    "...), entry...)
-	}
-	return append(text, "\n  ]\n}\n"...)
-}
 
 // Sizes tells where the bytes of a module go.
 type Sizes struct {
@@ -131,9 +93,10 @@ func Needs(needs spirv.Needs) []string {
 
 // JSON gives the reflection document, with the sizes added.
 func (a *Account) JSON() []byte {
-	entries := make([]json.RawMessage, len(a.Entries))
-	for i, entry := range a.Entries {
-		entries[i] = Compact(entry)
+	entries := make([]Entry, len(a.Entries))
+	for i := range a.Entries {
+		r := &a.Entries[i]
+		entries[i] = Entry{Name: r.Name, Stage: r.Stage, Reflection: r}
 	}
-	return Document(a.Version, entries, &a.Sizes)
+	return Document(a.Version, [][]byte{Lines(entries)}, &a.Sizes)
 }

@@ -1,0 +1,195 @@
+package spirv
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// stageVariable adds an input or an output to the reflection, by Vulkan's "Location and Component Assignment".
+func (r *Reflector) stageVariable(v variable, out *Reflection) {
+	at, holds := whole(v.id), v.holds
+	if t := r.m.Def(holds); (t.Op() == OpTypeArray || t.Op() == OpTypeRuntimeArray) && r.isPerVertex(v, out.Stage) {
+		holds = t[2]
+	}
+	w := interfaceWalk{r: r, out: out, output: v.class == StorageClassOutput}
+	w.buffer, _ = r.decoration(at, DecorationXfbBuffer)
+	w.stride, _ = r.decoration(at, DecorationXfbStride)
+	name := r.name(at)
+	w.visit(at, holds, Varying{Name: name, Semantic: semanticInName(name)}, 0)
+}
+
+// isPerVertex reports whether a variable's outermost array counts vertices or primitives, and so takes no locations.
+func (r *Reflector) isPerVertex(v variable, stage Stage) bool {
+	element, _ := r.arrayElement(v.holds)
+	switch {
+	case r.has(whole(v.id), DecorationPatch), r.allMembersHave(element, DecorationPatch):
+		return false
+	case v.class == StorageClassOutput:
+		return stage&(TessellationControl|Mesh) != 0
+	}
+	return stage&(TessellationControl|TessellationEvaluation|Geometry) != 0 || r.has(whole(v.id), DecorationPerVertexKHR)
+}
+
+// semanticInName reads the semantic from the name that dxc gives a stage variable.
+func semanticInName(name string) string {
+	for _, prefix := range []string{"in.var.", "out.var."} {
+		if semantic, ok := strings.CutPrefix(name, prefix); ok {
+			return semantic
+		}
+	}
+	return ""
+}
+
+// interfaceWalk goes through the type of one stage variable, and counts locations.
+type interfaceWalk struct {
+	r              *Reflector
+	out            *Reflection
+	output         bool
+	located        bool // a Location has been seen
+	next           uint32
+	buffer, stride uint32 // for transform feedback
+}
+
+// visit lists a variable or a member. v has what it inherits from the structs around it.
+func (w *interfaceWalk) visit(at target, id ID, v Varying, depth int) {
+	r := w.r
+	if location, ok := r.decoration(at, DecorationLocation); ok {
+		w.located, w.next = true, location
+	}
+	if component, ok := r.decoration(at, DecorationComponent); ok {
+		v.Component = component
+	}
+	if index, ok := r.decoration(at, DecorationIndex); ok {
+		v.Index = index
+	}
+	v.Semantic = cmp.Or(r.semantic(at), v.Semantic)
+	v.Patch = v.Patch || r.has(at, DecorationPatch)
+	v.PerPrimitive = v.PerPrimitive || r.has(at, DecorationPerPrimitiveEXT)
+	w.capture(at, id, v.Name)
+	if builtIn, ok := r.decoration(at, DecorationBuiltIn); ok {
+		w.out.BuiltIns = append(w.out.BuiltIns, BuiltInVariable{BuiltIn(builtIn).String(), w.output, at.member != noMember, v.Semantic})
+		return
+	}
+	element, lengths := r.arrayElement(id)
+	if r.m.Def(element).Op() == OpTypeStruct {
+		w.visitStructs(element, lengths, v, depth)
+	} else if w.located {
+		v.Shape, v.Array = r.shape(element), lengths
+		v.Type = v.Shape.String()
+		w.add(element, v)
+	}
+}
+
+func (w *interfaceWalk) visitStructs(id ID, lengths []uint32, v Varying, depth int) {
+	name := v.Name
+	if len(lengths) > 0 {
+		for i := uint32(0); i < lengths[0] && w.r.spend(id, depth); i++ {
+			v.Name = fmt.Sprintf("%s[%d]", name, i)
+			w.visitStructs(id, lengths[1:], v, depth+1)
+		}
+		return
+	}
+	t := w.r.m.Def(id)
+	for i := 2; i < len(t) && w.r.spend(id, depth); i++ {
+		member := target{id, uint32(i - 2)}
+		v.Name = strings.Trim(name+"."+w.r.name(member), ".")
+		w.visit(member, t[i], v, depth+1)
+	}
+}
+
+func (w *interfaceWalk) add(id ID, v Varying) {
+	v.Location = w.next
+	locations := v.Vectors() * v.Shape.Locations()
+	w.next += locations
+	w.r.budget -= int(min(locations, maxMembers)) // readers go through them one by one
+	if !w.r.spend(id, 0) {
+		return
+	}
+	if v.Shape.Scalar == Pointer {
+		w.r.follow(id)
+	}
+	switch {
+	case !w.output:
+		w.out.Inputs = append(w.out.Inputs, v)
+	case w.out.Stage == Fragment:
+		w.out.ColorOutputs = append(w.out.ColorOutputs, v)
+	default:
+		w.out.Outputs = append(w.out.Outputs, v)
+	}
+}
+
+func (w *interfaceWalk) capture(at target, id ID, name string) {
+	offset, ok := w.r.decoration(at, DecorationOffset)
+	if !ok || !w.output || w.stride == 0 && !w.r.has(at, DecorationXfbStride) {
+		return
+	}
+	element, lengths := w.r.arrayElement(id)
+	c := Capture{w.buffer, w.stride, offset, name, w.r.typeName(element) + ArraySuffix(lengths)}
+	if buffer, ok := w.r.decoration(at, DecorationXfbBuffer); ok {
+		c.Buffer = buffer
+	}
+	if stride, ok := w.r.decoration(at, DecorationXfbStride); ok {
+		c.Stride = stride
+	}
+	w.out.Captures = append(w.out.Captures, c)
+}
+
+// sortInterface orders the inputs and outputs, and turns those of a vertex shader into attributes.
+func sortInterface(out *Reflection) {
+	for _, list := range [][]Varying{out.Inputs, out.Outputs, out.ColorOutputs} {
+		slices.SortFunc(list, func(a, b Varying) int {
+			return cmp.Or(cmp.Compare(a.Location, b.Location), cmp.Compare(a.Component, b.Component), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type))
+		})
+	}
+	slices.SortFunc(out.BuiltIns, func(a, b BuiltInVariable) int {
+		return cmp.Or(cmp.Compare(truth(a.Output), truth(b.Output)), cmp.Compare(a.Name, b.Name), cmp.Compare(truth(a.InBlock), truth(b.InBlock)), cmp.Compare(a.Semantic, b.Semantic))
+	})
+	out.BuiltIns = slices.Compact(out.BuiltIns)
+	slices.SortFunc(out.Captures, func(a, b Capture) int {
+		return cmp.Or(cmp.Compare(a.Buffer, b.Buffer), cmp.Compare(a.Offset, b.Offset), cmp.Compare(a.Name, b.Name))
+	})
+	if out.Stage == Vertex {
+		out.VertexInputs, out.Inputs = attributes(out.Inputs), nil
+	}
+}
+
+// attributes gives one row for each location at which a column or an element of an input starts.
+func attributes(inputs []Varying) []VertexInput {
+	var columns []Varying
+	for _, v := range inputs {
+		for i := range v.Vectors() {
+			column := v
+			column.Location += i * v.Shape.Locations()
+			column.Shape.Columns = 1
+			columns = append(columns, column)
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b Varying) int {
+		return cmp.Or(cmp.Compare(a.Location, b.Location), cmp.Compare(a.Component, b.Component))
+	})
+	var rows []VertexInput
+	for len(columns) > 0 {
+		count := 1
+		for count < len(columns) && columns[count].Location == columns[0].Location {
+			count++
+		}
+		rows, columns = append(rows, attribute(columns[:count])), columns[count:]
+	}
+	return rows
+}
+
+// attribute gives the narrowest attribute that has the components of all the parts.
+func attribute(parts []Varying) VertexInput {
+	first := parts[0]
+	row, shape := VertexInput{Location: first.Location, Name: first.Name, Semantic: first.Semantic}, first.Shape
+	for _, part := range parts {
+		shape.Rows = max(shape.Rows, part.Component/max(1, shape.Bytes/4)+part.Shape.Rows)
+		if len(parts) > 1 || part.Component > 0 {
+			row.Parts = append(row.Parts, AttributePart{part.Component, part.Name, part.Shape.String()})
+		}
+	}
+	row.Type, row.Format = shape.String(), shape.vertexFormat()
+	return row
+}

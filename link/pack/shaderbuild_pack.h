@@ -1,0 +1,320 @@
+/* Reads shaderbuild's packs, in C99 or C++. It allocates nothing, calls no library and keeps no state, so any
+ * number of threads may read one pack. Whatever the bytes are, it reads only them and writes only what it is given.
+ *
+ *     sbpack pack;
+ *     if (sbpack_open(&pack, bytes, size) != SBPACK_OK) fail();
+ *     uint32_t entry = sbpack_find(&pack, NULL, "PSMain");
+ *     size_t count = sbpack_code_words(&pack, entry);
+ *     uint32_t* code = malloc(count * 4);
+ *     if (sbpack_code(&pack, entry, code, count) != SBPACK_OK) fail();
+ */
+#ifndef SHADERBUILD_PACK_H
+#define SHADERBUILD_PACK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a search gives when it finds no entry. Every function takes it, as an entry that holds nothing. */
+#define SBPACK_NO_ENTRY 0xFFFFFFFFu
+
+typedef enum sbpack_result {
+	SBPACK_OK,
+	SBPACK_NOT_A_PACK,
+	SBPACK_NEWER_VERSION,
+	SBPACK_DAMAGED,
+	SBPACK_MISSING,  /* the pack does not hold that */
+	SBPACK_TOO_SMALL /* the memory given is too small */
+} sbpack_result;
+
+/* Bytes inside a pack. They have no alignment. */
+typedef struct sbpack_bytes {
+	const unsigned char* data;
+	size_t size;
+} sbpack_bytes;
+
+/* A macro that sets a variant apart. In a search, a null value stands for "1". */
+typedef struct sbpack_macro {
+	const char* name;
+	const char* value;
+} sbpack_macro;
+
+/* Names that end in an underscore are the reader's own. */
+enum {
+	SBPACK_NAMES_, SBPACK_MODULES_, SBPACK_SOURCES_, SBPACK_FUNCTIONS_, SBPACK_MACROS_, SBPACK_CODE_DIGESTS_,
+	SBPACK_LAYOUT_DIGESTS_, SBPACK_REFLECTION_, SBPACK_DXIL_, SBPACK_DECLARATIONS_, SBPACK_BODIES_, SBPACK_KEYS_,
+	SBPACK_SHAPES_, SBPACK_LINKED_, SBPACK_SECTIONS_
+};
+
+/* An open pack. It points into the bytes that it was opened on, and needs no closing. */
+typedef struct sbpack {
+	sbpack_bytes sections_[SBPACK_SECTIONS_];
+} sbpack;
+
+/* ---- Bytes, numbers and lists ---- */
+
+static inline uint32_t sbpack_u32_(const unsigned char* p) {
+	return (uint32_t)p[0] | (uint32_t)p[1] << 8 | (uint32_t)p[2] << 16 | (uint32_t)p[3] << 24;
+}
+
+/* Reads bytes in order. Past their end it reads zeros, and `at` goes on rising. */
+typedef struct sbpack_cursor_ {
+	sbpack_bytes bytes;
+	size_t at;
+} sbpack_cursor_;
+
+static inline uint32_t sbpack_next_(sbpack_cursor_* in) {
+	size_t at = in->at++;
+	return at < in->bytes.size ? in->bytes.data[at] : 0u;
+}
+
+/* Reads 7 bits a byte, the lowest first, while the top bit is set. */
+static inline uint32_t sbpack_number_(sbpack_cursor_* in) {
+	uint32_t byte = sbpack_next_(in), number = byte & 0x7F;
+	for (unsigned shift = 7; byte >= 0x80 && shift < 32; shift += 7) {
+		byte = sbpack_next_(in);
+		number |= (byte & 0x7F) << shift;
+	}
+	return number;
+}
+
+/* Reads text that ends in NUL. Text that does not reads as empty. */
+static inline const char* sbpack_text_(sbpack_cursor_* in) {
+	size_t start = in->at;
+	while (sbpack_next_(in) != 0) {}
+	return in->at <= in->bytes.size ? (const char*)in->bytes.data + start : "";
+}
+
+static inline int sbpack_compare_(const char* a, const char* b) {
+	for (; *a != 0 && *a == *b; a++) b++;
+	return (unsigned char)*a - (unsigned char)*b;
+}
+
+static inline uint32_t sbpack_list_length_(sbpack_bytes list) {
+	return list.size >= 4 && sbpack_u32_(list.data) <= list.size ? sbpack_u32_(list.data) : 0u;
+}
+
+/* Returns an item of a list, which is empty if there is no such item. */
+static inline sbpack_cursor_ sbpack_item_(const sbpack* pack, int section, uint32_t index) {
+	const sbpack_bytes list = pack->sections_[section];
+	const uint32_t count = sbpack_list_length_(list);
+	sbpack_cursor_ item = {{NULL, 0}, 0};
+	for (int hops = 0; hops < 2 && index < count && 8 + index / 16 * 4 <= list.size; hops++) {
+		sbpack_cursor_ in = {list, sbpack_u32_(list.data + 4 + index / 16 * 4)};
+		uint64_t start = 0;
+		uint32_t own = 0;
+		if (in.at > list.size) break;
+		for (uint32_t n = index & ~15u; n <= (index | 15u) && n < count; n++) {
+			uint32_t tag = sbpack_number_(&in);
+			if (n == index) own = tag;
+			if (n < index && !(tag & 1)) start += tag >> 1;
+		}
+		start += in.at;
+		if (!(own & 1)) {
+			if (start + (own >> 1) <= list.size) {
+				item.bytes.data = list.data + start;
+				item.bytes.size = own >> 1;
+			}
+			break;
+		}
+		index = own >> 1; /* an equal item */
+	}
+	return item;
+}
+
+static inline const char* sbpack_item_text_(const sbpack* pack, int section, uint32_t index) {
+	sbpack_cursor_ item = sbpack_item_(pack, section, index);
+	return sbpack_text_(&item);
+}
+
+static inline uint64_t sbpack_digest_(const sbpack* pack, int section, uint32_t index) {
+	sbpack_bytes item = sbpack_item_(pack, section, index).bytes;
+	return item.size == 8 ? sbpack_u32_(item.data) | (uint64_t)sbpack_u32_(item.data + 4) << 32 : 0u;
+}
+
+/* The CRC-32 of zlib, eight bytes a step. */
+static inline uint32_t sbpack_crc_(const unsigned char* p, size_t size) {
+	uint32_t table[8][256], crc = 0xFFFFFFFFu;
+	for (uint32_t i = 0; i < 256; i++) {
+		uint32_t value = i;
+		for (int bit = 0; bit < 8; bit++) value = value >> 1 ^ (value & 1) * 0xEDB88320u;
+		table[0][i] = value;
+	}
+	for (int t = 1; t < 8; t++)
+		for (int i = 0; i < 256; i++) table[t][i] = table[t - 1][i] >> 8 ^ table[0][table[t - 1][i] & 0xFF];
+	for (; size >= 8; p += 8, size -= 8) {
+		crc ^= sbpack_u32_(p);
+		crc = table[7][crc & 0xFF] ^ table[6][crc >> 8 & 0xFF] ^ table[5][crc >> 16 & 0xFF] ^ table[4][crc >> 24] ^
+		      table[3][p[4]] ^ table[2][p[5]] ^ table[1][p[6]] ^ table[0][p[7]];
+	}
+	for (; size > 0; p++, size--) crc = crc >> 8 ^ table[0][(crc ^ *p) & 0xFF];
+	return ~crc;
+}
+
+/* ---- Opening ---- */
+
+static inline sbpack_result sbpack_refuse_(sbpack* pack, sbpack_result result) {
+	for (int s = 0; s < SBPACK_SECTIONS_; s++) {
+		pack->sections_[s].data = NULL;
+		pack->sections_[s].size = 0;
+	}
+	return result;
+}
+
+/* Opens a pack that is part of the program. It reads only the header. After a failure the pack is empty. */
+static inline sbpack_result sbpack_view(sbpack* pack, const void* data, size_t size) {
+	const unsigned char* bytes = (const unsigned char*)data;
+	size_t start = 12 + 4 * SBPACK_SECTIONS_;
+	if (size < 4 || sbpack_u32_(bytes) != 0x4B504253u) return sbpack_refuse_(pack, SBPACK_NOT_A_PACK);
+	if (size >= 8 && sbpack_u32_(bytes + 4) != 1) return sbpack_refuse_(pack, SBPACK_NEWER_VERSION);
+	if (size < start) return sbpack_refuse_(pack, SBPACK_DAMAGED);
+	for (int s = 0; s < SBPACK_SECTIONS_; s++) {
+		size_t end = sbpack_u32_(bytes + 12 + 4 * s);
+		if (end < start || end > size) return sbpack_refuse_(pack, SBPACK_DAMAGED);
+		pack->sections_[s].data = bytes + start;
+		pack->sections_[s].size = end - start;
+		start = end;
+	}
+	return start == size ? SBPACK_OK : sbpack_refuse_(pack, SBPACK_DAMAGED);
+}
+
+/* Opens a pack that was read from a file, and checks its checksum. */
+static inline sbpack_result sbpack_open(sbpack* pack, const void* data, size_t size) {
+	const unsigned char* bytes = (const unsigned char*)data;
+	sbpack_result result = sbpack_view(pack, data, size);
+	if (result == SBPACK_OK && sbpack_crc_(bytes + 12, size - 12) != sbpack_u32_(bytes + 8)) return sbpack_refuse_(pack, SBPACK_DAMAGED);
+	return result;
+}
+
+/* ---- Entries. They are numbered from 0, by name and then by module. What a pack does not hold reads as empty. ---- */
+
+static inline uint32_t sbpack_count(const sbpack* pack) { return sbpack_list_length_(pack->sections_[SBPACK_NAMES_]); }
+static inline const char* sbpack_name(const sbpack* pack, uint32_t entry) { return sbpack_item_text_(pack, SBPACK_NAMES_, entry); }
+static inline const char* sbpack_module(const sbpack* pack, uint32_t entry) { return sbpack_item_text_(pack, SBPACK_MODULES_, entry); }
+static inline const char* sbpack_source(const sbpack* pack, uint32_t entry) { return sbpack_item_text_(pack, SBPACK_SOURCES_, entry); }
+static inline const char* sbpack_function(const sbpack* pack, uint32_t entry) { return sbpack_item_text_(pack, SBPACK_FUNCTIONS_, entry); }
+static inline sbpack_bytes sbpack_dxil(const sbpack* pack, uint32_t entry) { return sbpack_item_(pack, SBPACK_DXIL_, entry).bytes; }
+static inline sbpack_bytes sbpack_reflection_bytes(const sbpack* pack, uint32_t entry) { return sbpack_item_(pack, SBPACK_REFLECTION_, entry).bytes; }
+static inline uint64_t sbpack_code_digest(const sbpack* pack, uint32_t entry) { return sbpack_digest_(pack, SBPACK_CODE_DIGESTS_, entry); }
+static inline uint64_t sbpack_layout_digest(const sbpack* pack, uint32_t entry) { return sbpack_digest_(pack, SBPACK_LAYOUT_DIGESTS_, entry); }
+
+/* Returns how many macros set the entry apart, and stores as many as fit, sorted by name. */
+static inline size_t sbpack_macros(const sbpack* pack, uint32_t entry, sbpack_macro* macros, size_t capacity) {
+	size_t count = 0;
+	for (sbpack_cursor_ in = sbpack_item_(pack, SBPACK_MACROS_, entry); in.at < in.bytes.size; count++) {
+		sbpack_macro macro;
+		macro.name = sbpack_text_(&in);
+		macro.value = sbpack_text_(&in);
+		if (count < capacity) macros[count] = macro;
+	}
+	return count;
+}
+
+/* ---- Searching. A null or empty module stands for any. A search that several entries answer finds none. ---- */
+
+static inline int sbpack_in_module_(const sbpack* pack, uint32_t entry, const char* module_name) {
+	return !module_name || !*module_name || sbpack_compare_(sbpack_module(pack, entry), module_name) == 0;
+}
+
+/* Returns the entry with a name, or SBPACK_NO_ENTRY. */
+static inline uint32_t sbpack_find(const sbpack* pack, const char* module_name, const char* name) {
+	uint32_t low = 0, high = sbpack_count(pack), found = SBPACK_NO_ENTRY;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (sbpack_compare_(sbpack_name(pack, middle), name) < 0) low = middle + 1;
+		else high = middle;
+	}
+	for (; low < sbpack_count(pack) && sbpack_compare_(sbpack_name(pack, low), name) == 0; low++) {
+		if (!sbpack_in_module_(pack, low, module_name)) continue;
+		if (found != SBPACK_NO_ENTRY) return SBPACK_NO_ENTRY;
+		found = low;
+	}
+	return found;
+}
+
+static inline const char* sbpack_value_(const sbpack_macro* macro) { return macro->value ? macro->value : "1"; }
+
+/* FNV-1a over two texts, each with its NUL. */
+static inline uint32_t sbpack_hash_(const char* first, const char* second) {
+	uint32_t hash = 2166136261u;
+	do hash = (hash ^ (unsigned char)*first) * 16777619u; while (*first++);
+	do hash = (hash ^ (unsigned char)*second) * 16777619u; while (*second++);
+	return hash;
+}
+
+static inline int sbpack_has_macros_(const sbpack* pack, uint32_t entry, const sbpack_macro* macros, size_t count) {
+	size_t own = 0;
+	for (sbpack_cursor_ in = sbpack_item_(pack, SBPACK_MACROS_, entry); in.at < in.bytes.size; own++) {
+		const char* name = sbpack_text_(&in);
+		const char* value = sbpack_text_(&in);
+		size_t i = 0;
+		while (i < count && (sbpack_compare_(macros[i].name, name) != 0 || sbpack_compare_(sbpack_value_(&macros[i]), value) != 0)) i++;
+		if (i == count) return 0;
+	}
+	return own == count;
+}
+
+/* Returns the entry that was compiled from a source file and function with exactly these macros, in any order, or SBPACK_NO_ENTRY. */
+static inline uint32_t sbpack_lookup(const sbpack* pack, const char* module_name, const char* source, const char* function,
+                                     const sbpack_macro* macros, size_t count) {
+	const sbpack_bytes keys = pack->sections_[SBPACK_KEYS_];
+	uint32_t hash = sbpack_hash_(source, function), found = SBPACK_NO_ENTRY;
+	size_t low = 0, high = keys.size / 8;
+	for (size_t i = 0; i < count; i++) hash += sbpack_hash_(macros[i].name, sbpack_value_(&macros[i]));
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (sbpack_u32_(keys.data + 8 * middle) < hash) low = middle + 1;
+		else high = middle;
+	}
+	for (; low < keys.size / 8 && sbpack_u32_(keys.data + 8 * low) == hash; low++) {
+		uint32_t entry = sbpack_u32_(keys.data + 8 * low + 4);
+		if (entry >= sbpack_count(pack) || !sbpack_in_module_(pack, entry, module_name) || sbpack_compare_(sbpack_source(pack, entry), source) != 0 ||
+		    sbpack_compare_(sbpack_function(pack, entry), function) != 0 || !sbpack_has_macros_(pack, entry, macros, count))
+			continue;
+		if (found != SBPACK_NO_ENTRY) return SBPACK_NO_ENTRY;
+		found = entry;
+	}
+	return found;
+}
+
+/* ---- Code ---- */
+
+/* Returns the size of an entry's SPIR-V in 32-bit words, or 0 if it has none. */
+static inline size_t sbpack_code_words(const sbpack* pack, uint32_t entry) {
+	return sbpack_item_(pack, SBPACK_DECLARATIONS_, entry).bytes.size / 4;
+}
+
+/* Writes an entry's SPIR-V, exactly as it was packed. The capacity is in words. */
+static inline sbpack_result sbpack_code(const sbpack* pack, uint32_t entry, uint32_t* words, size_t capacity) {
+	sbpack_bytes item = sbpack_item_(pack, SBPACK_DECLARATIONS_, entry).bytes;
+	if (item.size == 0) return SBPACK_MISSING;
+	if (capacity < item.size / 4) return SBPACK_TOO_SMALL;
+	for (size_t i = 0; i < item.size / 4; i++) words[i] = sbpack_u32_(item.data + 4 * i);
+	return SBPACK_OK;
+}
+
+/* ---- Linked modules. Only the packs in generated code hold theirs. ---- */
+
+static inline sbpack_cursor_ sbpack_linked_item_(const sbpack* pack, const char* module_name) {
+	for (uint32_t i = 0;; i++) {
+		sbpack_cursor_ in = sbpack_item_(pack, SBPACK_LINKED_, i);
+		if (in.bytes.size == 0 || sbpack_compare_(sbpack_text_(&in), module_name) == 0) return in;
+	}
+}
+
+/* Returns how many words of memory sbpack_linked needs, which is more than the module takes, or 0 if there is no such module. */
+static inline size_t sbpack_linked_capacity(const sbpack* pack, const char* module_name) {
+	sbpack_cursor_ in = sbpack_linked_item_(pack, module_name);
+	return in.at < in.bytes.size ? (in.bytes.size - in.at) / 4 : 0;
+}
+
+/* Writes a linked module, with the bytes of its .spv file, and sets count to its size in words. */
+static inline sbpack_result sbpack_linked(const sbpack* pack, const char* module_name, uint32_t* words, size_t capacity, size_t* count) {
+	sbpack_cursor_ in = sbpack_linked_item_(pack, module_name);
+	*count = sbpack_linked_capacity(pack, module_name);
+	if (*count == 0) return SBPACK_MISSING;
+	if (capacity < *count) return SBPACK_TOO_SMALL;
+	for (size_t i = 0; i < *count; i++) words[i] = sbpack_u32_(in.bytes.data + in.at + 4 * i);
+	return SBPACK_OK;
+}
+
+#endif

@@ -1,0 +1,13 @@
+package pack
+
+import "embed"
+
+// CHeader is the reader for C99 and C++.
+//
+//go:embed shaderbuild_pack.h
+var CHeader string
+
+// GoSource holds the files of this reader, for generated code to copy.
+//
+//go:embed pack.go list.go find.go code.go linked.go
+var GoSource embed.FS

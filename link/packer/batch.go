@@ -1,0 +1,112 @@
+// Package packer writes packs, which package pack reads. docs/pack.md gives the format.
+//
+// [NewBatch] does all the work that needs only some of the entries, so it can
+// run in parallel and its bytes can be cached. [Join] does little more than copy.
+// A pack depends only on its entries, and not on how they were cut into batches.
+package packer
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/link/pack"
+)
+
+// Entry is one shader on its way into a pack. Only the name is required.
+type Entry struct {
+	Module, Name string
+	SPIRV        []byte // comes back exactly; it packs best as link.Unit.Split gives it
+	DXIL         []byte
+
+	Source, Function string
+	Macros           []pack.Macro // in any order
+
+	Reflection               []byte
+	CodeDigest, LayoutDigest uint64 // 0 for none
+}
+
+// Batch is some entries, encoded. It is good only for the release that made it.
+type Batch []byte
+
+// row is an entry in a batch: its item of each list, then the hash of its key if it has one.
+type row [pack.SectionKeys + 1][]byte
+
+var errBatch = errors.New("a batch of packed entries is damaged")
+
+// NewBatch encodes entries.
+func NewBatch(entries []Entry) (Batch, error) {
+	var batch Batch
+	for i := range entries {
+		e := &entries[i]
+		r, err := e.describe()
+		if err != nil {
+			return nil, fmt.Errorf("cannot pack %q: %w", e.Name, err)
+		}
+		r[pack.SectionDeclarations] = e.SPIRV
+		for _, item := range r {
+			batch = append(binary.AppendUvarint(batch, uint64(len(item))), item...)
+		}
+	}
+	return batch, nil
+}
+
+// describe encodes all of an entry but its SPIR-V.
+func (e *Entry) describe() (r row, err error) {
+	switch {
+	case e.Name == "":
+		return r, errors.New("it has no name")
+	case len(e.SPIRV)%4 != 0:
+		return r, errors.New("the size of its SPIR-V is not a multiple of 4")
+	}
+	terminated := func(to []byte, text string) []byte {
+		if strings.Contains(text, "\x00") {
+			err = fmt.Errorf("%q holds a NUL", text)
+		}
+		return append(append(to, text...), 0)
+	}
+	for s, text := range [...]string{pack.SectionNames: e.Name, pack.SectionModules: e.Module, pack.SectionSources: e.Source, pack.SectionFunctions: e.Function} {
+		if text != "" {
+			r[s] = terminated(nil, text)
+		}
+	}
+	macros := slices.SortedFunc(slices.Values(e.Macros), func(a, b pack.Macro) int { return cmp.Compare(a.Name, b.Name) })
+	for i, macro := range macros {
+		if i > 0 && macro.Name == macros[i-1].Name {
+			return r, fmt.Errorf("it has the macro %s twice", macro.Name)
+		}
+		r[pack.SectionMacros] = terminated(terminated(r[pack.SectionMacros], macro.Name), macro.Value)
+	}
+	if e.Source != "" {
+		r[pack.SectionKeys] = binary.LittleEndian.AppendUint32(nil, pack.KeyHash(e.Source, e.Function, macros))
+	}
+	r[pack.SectionCodeDigests], r[pack.SectionLayoutDigests] = digestItem(e.CodeDigest), digestItem(e.LayoutDigest)
+	r[pack.SectionReflection], r[pack.SectionDXIL] = e.Reflection, e.DXIL
+	return r, err
+}
+
+func digestItem(digest uint64) []byte {
+	if digest == 0 {
+		return nil
+	}
+	return binary.LittleEndian.AppendUint64(nil, digest)
+}
+
+// appendRows adds the batch's entries to rows. They refer to its bytes.
+func (b Batch) appendRows(rows []row) ([]row, error) {
+	for len(b) > 0 {
+		var r row
+		for s := range r {
+			size, n := binary.Uvarint(b)
+			if n <= 0 || size > uint64(len(b)-n) {
+				return nil, errBatch
+			}
+			r[s], b = b[n:n+int(size)], b[n+int(size):]
+		}
+		rows = append(rows, r)
+	}
+	return rows, nil
+}

@@ -7,7 +7,12 @@ import "embed"
 //go:embed shaderbuild_pack.h
 var CHeader string
 
+// CReflectionHeader reads the reflection in a pack. It goes after [CHeader].
+//
+//go:embed shaderbuild_reflection.h
+var CReflectionHeader string
+
 // GoSource holds the files of this reader, for generated code to copy.
 //
-//go:embed pack.go list.go find.go code.go linked.go
+//go:embed pack.go list.go find.go code.go linked.go reflection.go
 var GoSource embed.FS

@@ -1,0 +1,160 @@
+package pack
+
+// Stage has the values of VkShaderStageFlagBits.
+type Stage uint32
+
+// The stages.
+const (
+	StageVertex Stage = 1 << iota
+	StageTessellationControl
+	StageTessellationEvaluation
+	StageGeometry
+	StageFragment
+	StageCompute
+	StageTask
+	StageMesh
+	StageRayGeneration
+	StageAnyHit
+	StageClosestHit
+	StageMiss
+	StageIntersection
+	StageCallable
+)
+
+// DescriptorType has the values of VkDescriptorType.
+type DescriptorType uint32
+
+// The descriptor types.
+const (
+	DescriptorSampler               DescriptorType = 0
+	DescriptorCombinedImageSampler  DescriptorType = 1
+	DescriptorSampledImage          DescriptorType = 2
+	DescriptorStorageImage          DescriptorType = 3
+	DescriptorUniformTexelBuffer    DescriptorType = 4
+	DescriptorStorageTexelBuffer    DescriptorType = 5
+	DescriptorUniformBuffer         DescriptorType = 6
+	DescriptorStorageBuffer         DescriptorType = 7
+	DescriptorInputAttachment       DescriptorType = 10
+	DescriptorAccelerationStructure DescriptorType = 1000150000
+	DescriptorTensor                DescriptorType = 1000460000
+	DescriptorMutable               DescriptorType = 1000351000
+)
+
+// NoSpecID stands where no specialization constant sets a value.
+const NoSpecID = 0xFFFFFFFF
+
+// EntryReflection describes an entry point. Its fields are stored in their order, and so are those of its parts.
+type EntryReflection struct {
+	EntryLayout
+	Capabilities    []uint32        // values of SpvCapability
+	Extensions      []string        // of SPIR-V
+	Touched         []bool          // for each of Bindings, whether an instruction touches it
+	Inputs, Outputs []StageVariable // what passes between stages
+}
+
+// EntryLayout is what the program that runs a shader must match.
+type EntryLayout struct {
+	Stage            Stage
+	Bindings         []Binding // by set and binding
+	PushConstants    PushConstantRange
+	SpecConstants    []SpecConstant
+	VertexInputs     []VertexInput
+	ColorOutputs     []StageVariable
+	WorkgroupSize    [3]uint32
+	WorkgroupSizeIDs [3]uint32 // the specialization constants that set it, or NoSpecID
+}
+
+// Binding is a descriptor, or an array of them.
+type Binding struct {
+	Set, Binding         uint32
+	Type                 DescriptorType
+	Count                uint32 // 0 for an array without a size
+	Name                 string
+	Size                 uint32 // of a buffer, in bytes; an array without a size counts as empty
+	InputAttachmentIndex uint32
+	ReadOnly, WriteOnly  bool
+	Image                ImageInfo
+}
+
+// ImageInfo is what a shader expects of an image view or a texel buffer.
+type ImageInfo struct {
+	Dim                          string // such as "2d" or "cube"; "" if it is no image
+	SampledType                  string
+	Format                       uint32 // a VkFormat, if the shader declares one
+	Arrayed, Multisampled, Depth bool
+}
+
+// PushConstantRange is a range of bytes. Its Size is 0 if there are no push constants.
+type PushConstantRange struct{ Offset, Size uint32 }
+
+// SpecConstant is a specialization constant.
+type SpecConstant struct {
+	ID, Size    uint32
+	DefaultBits uint64
+	Name        string
+}
+
+// VertexInput is a vertex attribute.
+type VertexInput struct {
+	Location       uint32
+	Format         uint32 // the VkFormat that matches the shader's type
+	Name, Semantic string
+}
+
+// StageVariable is an input or output that has a location.
+type StageVariable struct {
+	Location, Component  uint32
+	Index                uint32 // 1 for the second source of a blend
+	Count                uint32 // its elements, if it is an array, and otherwise 1
+	Type, Name, Semantic string
+}
+
+// Reflection describes the entry's SPIR-V. Only packs from a build hold it.
+func (e Entry) Reflection() (*EntryReflection, error) {
+	in := &cursor{data: e.ReflectionBytes()}
+	if len(in.data) == 0 {
+		return nil, ErrMissing
+	}
+	triple := func() [3]uint32 { return [3]uint32{in.number(), in.number(), in.number()} }
+	flag := func() bool { return in.number() != 0 }
+	text := func() string { return readText(in) }
+	variable := func() StageVariable {
+		return StageVariable{in.number(), in.number(), in.number(), in.number(), text(), text(), text()}
+	}
+	r := &EntryReflection{
+		EntryLayout{
+			Stage(in.number()),
+			readList(in, func() Binding {
+				return Binding{in.number(), in.number(), DescriptorType(in.number()), in.number(), text(), in.number(), in.number(), flag(), flag(),
+					ImageInfo{text(), text(), in.number(), flag(), flag(), flag()}}
+			}),
+			PushConstantRange{in.number(), in.number()},
+			readList(in, func() SpecConstant {
+				return SpecConstant{in.number(), in.number(), uint64(in.number()) | uint64(in.number())<<32, text()}
+			}),
+			readList(in, func() VertexInput { return VertexInput{in.number(), in.number(), text(), text()} }),
+			readList(in, variable), triple(), triple(),
+		},
+		readList(in, in.number), readList(in, text), readList(in, flag), readList(in, variable), readList(in, variable),
+	}
+	if in.at > len(in.data) || len(r.Touched) != len(r.Bindings) {
+		return nil, ErrDamaged
+	}
+	return r, nil
+}
+
+func readText(in *cursor) string {
+	var text []byte
+	for b := in.next(); b != 0; b = in.next() {
+		text = append(text, byte(b))
+	}
+	return string(text)
+}
+
+// readList reads a count and that many items. It stops at the end of the data, which each item brings nearer.
+func readList[T any](in *cursor, item func() T) (list []T) {
+	for count := in.number(); count > 0 && in.at <= len(in.data); count-- {
+		list = append(list, item())
+	}
+	return list
+}

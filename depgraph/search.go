@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -25,9 +24,24 @@ type search struct {
 
 type listing struct {
 	once    sync.Once
-	entries []fs.DirEntry
-	folded  map[string][]string // names by their form without letter case
+	entries []dirEntry // by folded name
 	err     error
+}
+
+type dirEntry struct {
+	name, folded string
+	kind         fs.FileMode
+}
+
+// named returns the entries that have a name in some letter case.
+func (l *listing) named(name string) []dirEntry {
+	folded := fold(name)
+	start, _ := slices.BinarySearchFunc(l.entries, folded, func(e dirEntry, folded string) int { return strings.Compare(e.folded, folded) })
+	end := start
+	for end < len(l.entries) && l.entries[end].folded == folded {
+		end++
+	}
+	return l.entries[start:end]
 }
 
 // Glob returns the files that match a pattern in any letter case, sorted.
@@ -47,12 +61,11 @@ func (s *Snapshot) Spell(name string) (string, error) {
 	return found.paths[0], nil
 }
 
-// Folders returns the folders in which a new file could match a glob. The snapshot must be idle.
-func (s *Snapshot) Folders() []string { return slices.Sorted(maps.Keys(s.globbed)) }
-
-func (s *Snapshot) noteGlobbed(dir string) string {
-	slot(s, s.globbed, dir)
-	return dir
+// Folders returns the folders in which a new file could match a glob.
+func (s *Snapshot) Folders() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(maps.Keys(s.globbed))
 }
 
 func (s *Snapshot) search(kind Kind, name string) *search {
@@ -76,14 +89,25 @@ func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 func (s *Snapshot) list(dir string) *listing {
 	l := slot(s, s.listings, dir)
 	l.once.Do(func() {
-		l.entries, l.err = os.ReadDir(s.OSPath(dir))
-		l.folded = make(map[string][]string, len(l.entries))
-		for _, entry := range l.entries {
-			key := fold(entry.Name())
-			l.folded[key] = append(l.folded[key], entry.Name())
+		var found []fs.DirEntry
+		found, l.err = readDir(s.OSPath(dir))
+		l.entries = make([]dirEntry, len(found))
+		for i, entry := range found {
+			l.entries[i] = dirEntry{entry.Name(), fold(entry.Name()), entry.Type()}
 		}
+		slices.SortFunc(l.entries, func(a, b dirEntry) int { return strings.Compare(a.folded, b.folded) })
 	})
 	return l
+}
+
+// readDir is os.ReadDir without its sort. The slash keeps it from opening, and waiting on, a named pipe.
+func readDir(dir string) ([]fs.DirEntry, error) {
+	folder, err := os.Open(strings.TrimSuffix(dir, "/") + "/")
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.ReadDir(-1)
 }
 
 func (s *Snapshot) spell(name string) (string, error) {
@@ -93,12 +117,12 @@ func (s *Snapshot) spell(name string) (string, error) {
 	}
 	for part := range strings.SplitSeq(name[len(dir):], "/") {
 		if part != "." && part != ".." && part != "" {
-			switch matches := s.list(Normalize(dir)).folded[fold(part)]; {
-			case slices.Contains(matches, part):
+			switch matches := s.list(Normalize(dir)).named(part); {
+			case slices.ContainsFunc(matches, func(e dirEntry) bool { return e.name == part }):
 			case len(matches) == 1:
-				part = matches[0]
+				part = matches[0].name
 			case len(matches) > 1:
-				return "", fmt.Errorf("%s could mean %s, which differ only in letter case", name, strings.Join(matches, " or "))
+				return "", fmt.Errorf("%s could mean %s or %s, which differ only in letter case", name, min(matches[0].name, matches[1].name), max(matches[0].name, matches[1].name))
 			default: // it may still be a short name, or lie in a folder that cannot be listed
 				if _, err := os.Stat(s.OSPath(dir + part)); err != nil {
 					return "", fs.ErrNotExist
@@ -108,45 +132,4 @@ func (s *Snapshot) spell(name string) (string, error) {
 		dir += part + "/"
 	}
 	return Normalize(dir), nil
-}
-
-func (s *Snapshot) glob(pattern string) ([]string, error) {
-	base, rest := doublestar.SplitPattern(pattern)
-	written := base
-	base, err := s.spell(base)
-	if err != nil {
-		s.noteGlobbed(written)
-		return nil, err
-	}
-	paths, err := doublestar.Glob(globFS{os.DirFS(s.OSPath(base)), s, base}, rest,
-		doublestar.WithFilesOnly(), doublestar.WithCaseInsensitive(), doublestar.WithFailOnIOErrors())
-	for i := range paths {
-		paths[i] = Join(base, paths[i])
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), err
-}
-
-// globFS sends a glob's listings through the snapshot, so that their folders are known.
-type globFS struct {
-	fs.FS
-	snapshot *Snapshot
-	base     string
-}
-
-func (g globFS) ReadDir(dir string) ([]fs.DirEntry, error) {
-	l := g.snapshot.list(g.snapshot.noteGlobbed(Join(g.base, dir)))
-	if isAbsent(l.err) {
-		return nil, nil
-	}
-	return slices.DeleteFunc(slices.Clone(l.entries), func(e fs.DirEntry) bool { return e.Name()[0] == '.' }), l.err
-}
-
-func (g globFS) Stat(name string) (fs.FileInfo, error) {
-	g.snapshot.noteGlobbed(Dir(Join(g.base, name)))
-	info, err := fs.Stat(g.FS, name)
-	if isAbsent(err) {
-		err = fs.ErrNotExist
-	}
-	return info, err
 }

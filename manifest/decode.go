@@ -1,27 +1,44 @@
 package manifest
 
 import (
-	"cmp"
-	"errors"
-	"go/token"
 	"maps"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
-	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/base/source"
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
+
+// sheet is one file: the manifest, or one that it imports.
+type sheet struct {
+	*Document
+	path     string
+	root     Key
+	importer *sheet // nil for the manifest
+	depth    int    // how many importers it has
+
+	vars              map[string]*variable
+	imports           []reference
+	top               *layer
+	profiles, modules map[string]*layer
+	stages            map[spirv.Stage]*layer
+	shaders           []*shader
+	pipelines         []pipeline
+	// idle is set while a profile that is not applied is read. Its variables need no values.
+	idle bool
+}
+
+// reference is a name or a path, with the key that gave it.
+type reference struct {
+	to  string
+	key Key
+}
 
 // shader is a [shader.NAME] table.
 type shader struct {
 	*layer
-	sources []string
+	in      *sheet
+	sources []pattern
 	entries []entryPoint // nil if they are to be found in the source
 }
 
@@ -32,97 +49,110 @@ type entryPoint struct {
 	key      Key
 }
 
-func (d *Document) decode(data []byte) error {
-	text := string(source.Text(data))
-	var table map[string]any
-	if _, err := toml.Decode(text, &table); err != nil {
-		problem := diag.Errorf(diag.Place{File: FileName}, "%v", err)
-		if parse, ok := errors.AsType[toml.ParseError](err); ok {
-			problem.Line, problem.Column, problem.Message = parse.Position.Line, parse.Position.Col, parse.Message
-		}
-		if strings.Contains(problem.Message, "escape") || strings.Contains(problem.Message, "hexadecimal digits after") {
-			problem.Hint = backslashHint
-		} else if strings.Contains(problem.Message, "UTF-8") {
-			problem.Hint = "save the manifest as UTF-8"
-		}
-		return diag.List{problem}
-	}
-
-	d.root = Key{lines: &lineFinder{text: text}}
-	d.Tools, d.modules, d.stages = map[compile.Compiler]Tool{}, map[string]*layer{}, map[string]*layer{}
-	d.moduleNames = map[string]bool{defaultModule: true}
-	var out, profileOut string
-	var profiles []string
-	d.top = decodeLayer(node{table, d.root, d}, map[string]func(node){
-		"out": func(n node) { out = n.path() },
-		"profile": func(n node) {
-			for name, field := range n.fields() {
-				ownOut := ""
-				l := decodeLayer(field, map[string]func(node){"out": func(n node) { ownOut = n.path() }})
-				if profiles = append(profiles, name); name == d.overrides.Profile {
-					d.profile, profileOut = l, ownOut
-				}
-			}
-		},
-		"module": d.decodeModules,
-		"stage":  d.decodeStages,
-		"shader": d.decodeShaders,
-		"tool":   func(n node) { n.byCompiler(d.decodeTool) },
-		"embed": func(n node) {
-			n.decode(map[string]func(node){"go": d.decodeEmbed, "cpp": d.decodeEmbed})
-		},
-		"cache": func(n node) { n.decode(map[string]func(node){"url": d.decodeCacheURL}) },
-	})
-	d.Out = cmp.Or(d.overrides.Out, profileOut, out, defaultOut)
-	if d.overrides.Profile != "" && d.profile == nil {
-		d.fail(d.root, "", "there is no [profile.%s]; %s", d.overrides.Profile, Suggest(d.overrides.Profile, profiles))
-	}
-	for _, name := range slices.Sorted(maps.Keys(d.modules)) {
-		if !d.moduleNames[name] {
-			d.fail(d.modules[name].key, "", "no shader has module = %q; %s", name, Suggest(name, slices.Collect(maps.Keys(d.moduleNames))))
-		}
-	}
-	return nil
+// pipeline is a [pipeline.NAME] table whose stages are only names yet.
+type pipeline struct {
+	key    Key
+	stages []string
 }
 
-func (d *Document) decodeModules(n node) {
+func (s *sheet) dir() string { return depgraph.Dir(s.path) }
+
+// lineage returns the manifest, the files through which it imports s, and s.
+func (s *sheet) lineage() []*sheet {
+	if s.importer == nil {
+		return []*sheet{s}
+	}
+	return append(s.importer.lineage(), s)
+}
+
+// forProject makes a reader pass over an imported file, which may also be built
+// alone: what it says of outputs and tools is for that case.
+func (s *sheet) forProject(read func(node)) func(node) {
+	if s.importer != nil {
+		return func(node) {}
+	}
+	return read
+}
+
+func (s *sheet) decode(table map[string]any) {
+	s.profiles, s.modules, s.stages = map[string]*layer{}, map[string]*layer{}, map[spirv.Stage]*layer{}
+	if vars, ok := table["vars"]; ok { // first, since any path may use them
+		s.decodeVars(node{vars, s.root.Child("vars"), s})
+	}
+	s.top = decodeLayer(node{table, s.root, s}, map[string]func(node){
+		"vars": func(node) {},
+		"import": func(n node) {
+			for _, item := range n.oneOrMore() {
+				s.imports = append(s.imports, reference{item.path(), n.key})
+			}
+		},
+		"profile":  s.decodeProfiles, // after out, which a profile may replace
+		"module":   s.decodeModules,
+		"stage":    s.decodeStages,
+		"shader":   s.decodeShaders,
+		"pipeline": s.decodePipelines,
+		"out":      s.forProject(func(n node) { s.Out = n.path() }),
+		"tool":     s.forProject(func(n node) { n.byCompiler(s.decodeTool) }),
+		"embed": s.forProject(func(n node) {
+			n.decode(map[string]func(node){"c": s.decodeEmbed, "cpp": s.decodeEmbed, "go": s.decodeEmbed})
+		}),
+		"cache": s.forProject(func(n node) { n.decode(map[string]func(node){"url": s.decodeCacheURL}) }),
+	})
+}
+
+func (s *sheet) decodeProfiles(n node) {
+	outs := map[string]string{}
+	for name, field := range n.fields() {
+		s.idle = !slices.Contains(s.overrides.Profiles, name)
+		s.profiles[name] = decodeLayer(field, map[string]func(node){"out": s.forProject(func(n node) { outs[name] = n.path() })})
+		s.Profiles = append(s.Profiles, name)
+	}
+	s.idle = false
+	for _, name := range s.overrides.Profiles {
+		if outs[name] != "" {
+			s.Out = outs[name]
+		}
+	}
+}
+
+func (s *sheet) decodeModules(n node) {
 	if !n.isTable() {
 		n.fail("set module in each [shader.NAME] table", "at the top level, module holds [module.NAME] tables")
 		return
 	}
 	for name, field := range n.fields() {
-		d.modules[name] = decodeLayer(field, map[string]func(node){
+		s.modules[name] = decodeLayer(field, map[string]func(node){
 			"module": func(n node) { n.fail("set it in a [shader.NAME] table", "a module cannot send its shaders to another") },
 		})
 	}
 }
 
-func (d *Document) decodeStages(n node) {
+func (s *sheet) decodeStages(n node) {
 	for name, field := range n.fields() {
 		stage := field.stageNamed(name)
-		if other := d.stages[stage.String()]; other != nil && stage != 0 {
+		if other := s.stages[stage]; other != nil && stage != 0 {
 			field.fail("join the two tables", "[%v] and [%v] are the same stage", other.key, field.key)
 		}
-		d.stages[stage.String()] = decodeLayer(field, nil)
+		s.stages[stage] = decodeLayer(field, nil)
 	}
 }
 
-func (d *Document) decodeShaders(n node) {
+func (s *sheet) decodeShaders(n node) {
 	for _, field := range n.fields() {
-		var s shader
-		before := len(d.problems)
-		s.layer = decodeLayer(field, map[string]func(node){
+		sh := &shader{in: s}
+		before := len(s.found)
+		sh.layer = decodeLayer(field, map[string]func(node){
 			"source": func(n node) {
 				for _, item := range n.oneOrMore() {
-					s.sources = append(s.sources, item.path())
+					sh.sources = append(sh.sources, item.pattern())
 				}
 			},
-			"entries": func(n node) { s.entries = decodeEntries(n) },
+			"entries": func(n node) { sh.entries = decodeEntries(n) },
 		})
-		if s.sources == nil && len(d.problems) == before {
+		if sh.sources == nil && len(s.found) == before {
 			field.fail(`add source = "shaders/NAME.hlsl"`, "[%v] has no source", field.key)
 		}
-		d.shaders = append(d.shaders, s)
+		s.shaders = append(s.shaders, sh)
 	}
 }
 
@@ -148,53 +178,37 @@ func decodeEntries(n node) (entries []entryPoint) {
 	return entries
 }
 
-func (d *Document) decodeTool(c compile.Compiler, n node) {
-	tool := Tool{Key: n.key}
-	n.decode(map[string]func(node){
-		"path":    func(n node) { tool.Path = n.path() },
-		"version": func(n node) { tool.Version = n.text() },
-	})
-	d.Tools[c] = tool
+func (s *sheet) decodePipelines(n node) {
+	for _, field := range n.fields() {
+		field.identifierKey("a pipeline")
+		p := pipeline{key: field.key}
+		before := len(s.found)
+		field.decode(map[string]func(node){"stages": func(n node) { p.stages = n.texts() }})
+		if p.stages == nil && len(s.found) == before {
+			field.fail(`add stages = ["VSMain", "PSMain"]`, "[%v] has no stages", field.key)
+		}
+		s.pipelines = append(s.pipelines, p)
+	}
 }
 
-func (d *Document) decodeEmbed(n node) {
-	e := Embed{Language: n.key.last(), Key: n.key}
-	readers := map[string]func(node){
-		"path": func(n node) { e.Path = n.path() },
-		"modules": func(n node) {
-			for _, item := range n.oneOrMore() {
-				e.Modules = append(e.Modules, item.text())
+// checkTables finds profiles that are asked for in vain, and tables for modules that nothing is sent to.
+func (d *Document) checkTables() {
+	slices.Sort(d.Profiles)
+	d.Profiles = slices.Compact(d.Profiles)
+	for _, name := range d.overrides.Profiles {
+		if !slices.Contains(d.Profiles, name) {
+			hint := ""
+			if strings.Contains(name, ",") {
+				hint = "give --profile once for each"
 			}
-		},
+			d.fail(Key{}, hint, "there is no [profile.%s]; %s", name, Suggest(name, d.Profiles))
+		}
 	}
-	scopeKey := "namespace"
-	if e.Language == "go" {
-		scopeKey = "package"
-	} else {
-		readers["source"] = func(n node) { e.Source = n.path() }
-	}
-	readers[scopeKey] = func(n node) { e.Scope = n.text() }
-	before := len(d.problems)
-	n.decode(readers)
-
-	if folder := path.Base(path.Dir(e.Path)); e.Scope == "" && e.Language == "go" && token.IsIdentifier(folder) {
-		e.Scope = folder
-	}
-	e.Scope = cmp.Or(e.Scope, "shaders")
-	switch {
-	case len(d.problems) > before:
-	case e.Path == "":
-		n.fail(`add path = "FILE"`, "[%v] has no path", n.key)
-	case e.Language == "go" && (!token.IsIdentifier(e.Scope) || e.Scope == "_"),
-		e.Language == "cpp" && slices.ContainsFunc(strings.Split(e.Scope, "::"), func(part string) bool { return !IsIdentifier(part) }):
-		d.fail(n.key.child(scopeKey), "use an identifier that is not a keyword", "%q cannot be the name of a %s", e.Scope, scopeKey)
-	}
-	d.Embeds = append(d.Embeds, e)
-}
-
-func (d *Document) decodeCacheURL(n node) {
-	d.CacheURL = n.text()
-	if address, err := url.Parse(d.CacheURL); err != nil || address.User != nil {
-		n.fail("an address with credentials goes in SHADERBUILD_REMOTE", "cache.url must be a plain address such as https://host/path")
+	for _, s := range d.sheets {
+		for _, name := range slices.Sorted(maps.Keys(s.modules)) {
+			if !d.moduleNames[name] && !d.full() {
+				d.fail(s.modules[name].key, "", "no shader has module = %q; %s", name, Suggest(name, slices.Collect(maps.Keys(d.moduleNames))))
+			}
+		}
 	}
 }

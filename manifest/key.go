@@ -17,7 +17,8 @@ type Key struct {
 	lines *lineFinder
 }
 
-func (k Key) child(name string) Key { return Key{append(slices.Clip(k.path), name), k.lines} }
+// Child returns the key of a field of the table that k is.
+func (k Key) Child(name string) Key { return Key{append(slices.Clip(k.path), name), k.lines} }
 
 func (k Key) String() string { return toml.Key(k.path).String() }
 
@@ -33,7 +34,10 @@ func (k Key) table() string {
 
 // Place returns the line of the key, or of the nearest table around it that has one.
 func (k Key) Place() diag.Place {
-	at := diag.Place{File: FileName}
+	if k.lines == nil {
+		return diag.Place{File: FileName}
+	}
+	at := diag.Place{File: k.lines.file}
 	for path := k.path; at.Line == 0 && len(path) > 0; path = path[:len(path)-1] {
 		at.Line = k.lines.find(path)
 	}
@@ -41,7 +45,7 @@ func (k Key) Place() diag.Place {
 }
 
 type lineFinder struct {
-	text string
+	file, text string
 
 	mu     sync.Mutex
 	meta   toml.MetaData
@@ -95,6 +99,3 @@ func (f *lineFinder) table(path []string) map[string]toml.Primitive {
 	}
 	return table
 }
-
-// Child returns the key of a field of the table that k is.
-func (k Key) Child(name string) Key { return k.child(name) }

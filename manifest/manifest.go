@@ -1,14 +1,18 @@
 // Package manifest turns shaderbuild.toml into checked, fully resolved jobs.
 // docs/manifest.md describes the file.
+//
+// [Open] decodes each file into layers of settings. [Outline] finds the sources and
+// their entry points, and runs the cascade once for all that have the same layers,
+// which gives a recipe. [Manifest.Expand] multiplies families by their recipe's variants.
 package manifest
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
+	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -34,19 +38,16 @@ type Files interface {
 // Document is a manifest that is decoded and checked, with no source looked at yet.
 type Document struct {
 	Config
+	Profiles []string // all that it and its imports have, sorted
 
-	files    Files
-	problems diag.List
-	root     Key
-
-	top, profile    *layer
-	modules, stages map[string]*layer
-	shaders         []shader
-	overrides       Overrides
-	moduleNames     map[string]bool // all that any table sends shaders to
+	problems
+	files       Files
+	overrides   Overrides
+	sheets      []*sheet        // the manifest, then what it imports
+	moduleNames map[string]bool // all that any table sends shaders to
 }
 
-// Open reads the manifest in files. Its error is a [diag.List].
+// Open reads the manifest in files, and those that it imports. Its error is a [diag.List].
 func Open(files Files, overrides Overrides) (*Document, error) {
 	data, err := files.Read(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -54,58 +55,86 @@ func Open(files Files, overrides Overrides) (*Document, error) {
 	} else if err != nil {
 		return nil, diag.List{diag.Errorf(diag.Place{File: FileName}, "%v", err)}
 	}
-	d := &Document{files: files, overrides: overrides}
-	if err := d.decode(data); err != nil {
-		return nil, err
+	if overrides.Profile != "" {
+		overrides.Profiles = []string{overrides.Profile}
 	}
+	d := &Document{files: files, overrides: overrides, moduleNames: map[string]bool{defaultModule: true}}
+	d.Tools = map[compile.Compiler]Tool{}
+	d.decodeAll(data)
+	if d.failure() == nil {
+		d.checkTables()
+	}
+	d.applyOverrides()
 	return d, d.failure()
 }
 
-// Outline reads the manifest in files and finds its modules and families, but
-// makes no variants. Its error is a [diag.List].
+// Outline reads the manifest in files and finds its modules and their families,
+// but makes no variants. Its error is a [diag.List].
 func Outline(files Files, overrides Overrides) (*Manifest, error) {
-	return Load(files, overrides)
-}
-
-// Expand fills in the Entries and DXIL of those of the given modules that lack
-// them. The modules are elements of m.Modules. Its error is a [diag.List].
-func (m *Manifest) Expand(modules ...*Module) error { return nil }
-
-// Load opens and resolves the manifest in files. Its error is a [diag.List].
-func Load(files Files, overrides Overrides) (*Manifest, error) {
 	d, err := Open(files, overrides)
 	if err != nil {
 		return nil, err
 	}
-	plans := d.planFamilies()
+	families := d.findFamilies()
 	if err := d.failure(); err != nil {
 		return nil, err
 	}
-	m := &Manifest{Config: d.Config, Modules: d.expand(plans)}
+	m := &Manifest{Config: d.Config, Modules: d.groupModules(families)}
+	m.Pipelines = d.resolvePipelines(families)
+	d.checkEmbedded(m.Modules)
 	if err := d.failure(); err != nil {
 		return nil, err
 	}
 	return m, nil
 }
 
+// Load is [Outline], with every module expanded.
+func Load(files Files, overrides Overrides) (*Manifest, error) {
+	m, err := Outline(files, overrides)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]*Module, len(m.Modules))
+	for i := range all {
+		all[i] = &m.Modules[i]
+	}
+	if err := m.Expand(all...); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// problems gathers mistakes, so that one run reports many.
+type problems struct{ found diag.List }
+
 // maxProblems keeps one mistake in a glob of thousands from burying the screen.
 const maxProblems = 50
 
-func (d *Document) fail(at Key, hint, format string, args ...any) {
-	d.report(at, diag.Diagnostic{Message: fmt.Sprintf(format, args...), Hint: hint})
-}
+func (p *problems) full() bool { return len(p.found) >= maxProblems }
 
-func (d *Document) report(at Key, problem diag.Diagnostic) {
-	if len(d.problems) < maxProblems {
-		problem.Place, problem.Severity = at.Place(), diag.Error
-		d.problems = append(d.problems, problem)
+func (p *problems) add(problem diag.Diagnostic) {
+	if !p.full() {
+		p.found = append(p.found, problem)
 	}
 }
 
-func (d *Document) failure() error {
-	if len(d.problems) == 0 {
-		return nil
+func (p *problems) fail(at Key, hint, format string, args ...any) {
+	p.conflict(at, at, hint, format, args...)
+}
+
+// conflict reports a problem that lies between two keys.
+func (p *problems) conflict(at, other Key, hint, format string, args ...any) {
+	if p.full() {
+		return
 	}
-	slices.SortStableFunc(d.problems, func(a, b diag.Diagnostic) int { return cmp.Or(cmp.Compare(b.File, a.File), a.Line-b.Line) })
-	return d.problems.Merged()
+	problem := diag.Errorf(at.Place(), format, args...)
+	if problem.Hint = hint; other.Place() != problem.Place {
+		problem = problem.WithNote(other.Place(), "the other one is here")
+	}
+	p.add(problem)
+}
+
+func (p *problems) failure() error {
+	slices.SortStableFunc(p.found, func(a, b diag.Diagnostic) int { return cmp.Or(cmp.Compare(b.File, a.File), a.Line-b.Line) })
+	return p.found.Merged().Err()
 }

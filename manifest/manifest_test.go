@@ -88,7 +88,7 @@ module = "m"
 defines = { E = "shader", F = "shader" }
 flags.dxc = ["-shader"]
 entries.PS = { stage = "pixel", defines = { F = "entry", OFF = false, ON = true, HALF = 2.0 } }`
-	testkit.Same(t, "the job", listing(t, text, manifest.Overrides{Profile: "debug", Defines: []compile.Define{{Name: "A", Value: "flag"}}}),
+	testkit.Same(t, "the job", listing(t, text, manifest.Overrides{Profiles: []string{"debug"}, Defines: []compile.Define{{Name: "A", Value: "flag"}}}),
 		"m/PS: -spirv -fspv-target-env=vulkan1.3 -T ps_6_6 -E PS -O0 -DA=flag -DB=profile -DC=module -DD=stage -DE=shader -DF=entry -DHALF=2.0 -DON=1 -Itop -Istage/inc -top -shader lit.hlsl")
 }
 
@@ -130,6 +130,22 @@ const lit = "[shader.lit]\nsource = \"lit.hlsl\"\nentries = { VS = \"vertex\" }\
 
 // malformed are mistakes that the schema can see too.
 var malformed = map[string]string{
+	lit + "formats = [\"dxbc\"]":                          `:4: error: shader.lit.formats cannot be "dxbc"; did you mean "dxil"?`,
+	"format = \"dxil\"\n" + lit:                           `hint: to choose what is built, write formats = [`,
+	lit + "[format.dxil]\npermute.A = [0]":                ":5: error: permute is the same for all formats",
+	lit + "variants = [\"a\"]":                            ":4: error: shader.lit.variants must be a table, not a list",
+	lit + "variants.a = 1":                                "shader.lit.variants.a must be a table of macros",
+	lit + "variants.'a b' = {}":                           `"a b" cannot be the name of a variant`,
+	lit + "split = \"{nam}\"":                             "unknown placeholder",
+	lit + "split = 1":                                     "must be true, false or a path",
+	lit + "entry_name = \"a b\"":                          `"a b" cannot be the name of an entry point`,
+	lit + "import = \"a\"":                                "import is not allowed in [shader.lit]",
+	lit + "[vars]\nA = 1":                                 ":5: error: vars.A must be a string",
+	lit + "[pipeline.p]":                                  ":4: error: [pipeline.p] has no stages",
+	lit + "[embed.c]\npath = \"a\"\nprefix = \"a::b\"":    `:6: error: "a::b" cannot be the name of a prefix`,
+	lit + "[tool.dxc.download.linux-x64]":                 `did you mean "linux-amd64"?`,
+	lit + "[tool.dxc.download.linux-amd64]\npath = \"a\"": ":4: error: [tool.dxc.download.linux-amd64] needs url, sha256 and path",
+	lit + "[tool.dxc.download.linux-amd64]\npath = \"a\"\nurl = \"https://example.com/a.zip\"\nsha256 = \"12\"": "shaderbuild.toml:7: error: ",
 	lit + "entrys = 1":                                     `:4: error: unknown key "entrys" in [shader.lit]; did you mean "entries"?`,
 	"Target = \"vulkan1.2\"\n" + lit:                       `:1: error: unknown key "Target" at the top level; did you mean "target"?`,
 	"defines = [\"A\"]\n" + lit:                            ":1: error: defines must be a table, not a list\n    hint: write defines = {",
@@ -158,7 +174,24 @@ var malformed = map[string]string{
 }
 
 var mistaken = map[string]string{
-	"":            "the manifest names no shaders",
+	"":                               "the manifest names no shaders",
+	lit + "include = [\"${SDK}/a\"]": ":4: error: the variable SDK is not set\n    hint: pass --var SDK=VALUE",
+	lit + "include = [\"${SDK\"]":    "has a ${ that starts no variable",
+	lit + "include = [\"${A}\"]\n[vars]\nA = \"${B}\"\nB = \"${A}\"":            ":6: error: the variable A uses itself",
+	"import = \"gone.toml\"\n" + lit:                                            ":1: error: there is no file gone.toml to import",
+	"import = \"shaderbuild.toml\"\n" + lit:                                     ":1: error: the imports form a cycle: shaderbuild.toml imports shaderbuild.toml",
+	"[shader.a]\nsource = [\"!a.frag\", \"post/*\"]":                            "a pattern with ! takes files out of those before it",
+	"[shader.a]\nsource = [\"post/*\", \"!post\"]":                              "the patterns with ! leave [shader.a] no source",
+	"formats = [\"spirv\", \"dxil\"]\n[shader.a]\nsource = \"post/bloom.frag\"": ":1: error: GLSL cannot be compiled to DXIL",
+	"formats = \"dxil\"\npermute.A = [0, 1]\nformat.dxil.defines.A = 0\n" + lit: ":2: error: [format.dxil] defines A, which is permuted here",
+	lit + "variants.a.A = 1\npermute.A = [0]":                                   `:4: error: A is set by the variant "a", and also permuted`,
+	lit + "variants.a = {}\nexclude = [{ variants = \"b\" }]":                   "an exclusion of variants matches no variant",
+	lit + "link = false\n[shader.b]\nsource = \"trace.hlsl\"":                   `the module "shaders" has one link`,
+	lit + "pack = true\n[shader.b]\nsource = \"trace.hlsl\"":                    `the module "shaders" has one pack`,
+	lit + "[pipeline.p]\nstages = [\"Vs\"]":                                     `:5: error: there is no entry point "Vs"; did you mean "VS"?`,
+	lit + "[pipeline.p]\nstages = [\"VS\", \"lit/VS\"]":                         "pipeline.p.stages has VS twice",
+	lit + "[embed.c]\npath = \"a\"\ntypes.vec3 = \"int; int\"":                  `:6: error: "int; int" is not the name of a type`,
+	lit + "[embed.c]\npath = \"a\"\ninclude = 'a\" b'":                          "is not the name of a header",
 	"[shader.a\n": "shaderbuild.toml:2:",
 	"[shader.a]\nsource = \"post\\tone.frag\"":              ":2: error: shader.a.source holds a control character: \"post\\tone.frag\"\n    hint: between double quotes a backslash",
 	"[shader.a]\nsource = \"post\\lit.frag\"":               "hint: between double quotes a backslash",
@@ -192,7 +225,7 @@ func TestMistakes(t *testing.T) {
 			}
 		}
 	}
-	_, err := load(lit+"[profile.debug]", manifest.Overrides{Profile: "debg"})
+	_, err := load(lit+"[profile.debug]", manifest.Overrides{Profiles: []string{"debg"}})
 	testkit.Contains(t, fmt.Sprint(err), `there is no [profile.debg]; did you mean "debug"?`)
 }
 

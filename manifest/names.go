@@ -3,11 +3,15 @@ package manifest
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
+
+// IsIdentifier reports whether name can name a macro, a function or an entry point.
+func IsIdentifier(name string) bool { return name != "" && Identifier(name) == name }
 
 // Identifier makes any text an identifier: accents go, other letters become
 // their code points, the rest becomes _, and a digit first gets a _ before it.
@@ -20,7 +24,7 @@ func Identifier(text string) string {
 }
 
 func identifierPart(text string) string {
-	var name []byte
+	name := make([]byte, 0, 64)
 	for _, r := range norm.NFD.String(text) {
 		switch isAlphanumeric := unicode.IsLetter(r) || unicode.IsDigit(r); {
 		case isAlphanumeric && r <= unicode.MaxASCII:
@@ -42,30 +46,85 @@ func (v Value) Label() string {
 	return identifierPart(v.Text)
 }
 
-func fillTemplate(template, shader string, file sourceFile, function string) string {
-	name := path.Base(file.path)
-	return strings.NewReplacer(
-		"{shader}", shader, "{entry}", function, "{file}", name,
-		"{stem}", strings.TrimSuffix(name, path.Ext(name)),
-		"{path}", strings.TrimPrefix(file.path, file.base+"/"),
-	).Replace(template)
+// template is text with placeholders: its even parts are text, and its odd ones their names.
+type template []string
+
+var namePlaceholders = []string{"shader", "file", "stem", "path", "entry"}
+
+func (n node) template(text string, placeholders []string) (t template) {
+	for rest := text; ; {
+		literal, after, found := strings.Cut(rest, "{")
+		name, after, closed := strings.Cut(after, "}")
+		if strings.Contains(literal, "}") || found && (!closed || !slices.Contains(placeholders, name)) {
+			n.fail("use {"+strings.Join(placeholders, "}, {")+"}", "%q has an unknown placeholder", text)
+			return nil
+		}
+		if !found {
+			return append(t, literal)
+		}
+		t, rest = append(t, literal, name), after
+	}
 }
 
-func readNameTemplate(n node) string {
-	template := n.text()
-	if strings.ContainsAny(fillTemplate(template, "", sourceFile{}, ""), "{}") {
-		n.fail("use {shader}, {file}, {stem}, {path} or {entry}", "%q has an unknown placeholder", template)
+func (t template) fill(value func(placeholder string) string) string {
+	text := make([]byte, 0, 128)
+	for i, part := range t {
+		if i%2 == 1 {
+			part = value(part)
+		}
+		text = append(text, part...)
 	}
-	return template
+	return string(text)
+}
+
+func readName(n node) template { return n.template(n.text(), namePlaceholders) }
+
+func readEntryName(n node) template {
+	t := readName(n)
+	if sample := t.fill(func(string) string { return "a" }); sample != "" && !IsIdentifier(sample) {
+		n.fail("use letters, digits and _ only, and no digit first", "%q cannot be the name of an entry point", n.value)
+	}
+	return t
+}
+
+// placeholder returns the value of one of namePlaceholders, with function for {entry}.
+func (f *Family) placeholder(name, function string) string {
+	file := path.Base(f.Source)
+	switch name {
+	case "shader":
+		return f.Shader
+	case "file":
+		return file
+	case "stem":
+		return strings.TrimSuffix(file, path.Ext(file))
+	case "path":
+		return strings.TrimPrefix(f.Source, f.base+"/")
+	}
+	return function
+}
+
+func (f *Family) nameBy(t template, function string) string {
+	return Identifier(t.fill(func(name string) string { return f.placeholder(name, function) }))
 }
 
 // baseName names an entry point, before the values of a variant are added.
-func baseName(template, shader string, file sourceFile, function string) string {
+func (f *Family) baseName() string {
 	switch {
-	case template != "":
-		return Identifier(fillTemplate(template, shader, file, function))
-	case function == "main":
-		return Identifier(path.Base(file.path))
+	case f.recipe.name != nil:
+		return f.nameBy(f.recipe.name, f.Function)
+	case f.Function == "main":
+		return Identifier(path.Base(f.Source))
 	}
-	return function
+	return f.Function
+}
+
+// library stands for the function and the stage in the path of a DXIL library, which has several.
+const library = "lib"
+
+// libraryName is baseName for the DXIL library that holds the entry point.
+func (f *Family) libraryName() string {
+	if f.recipe.name != nil {
+		return f.nameBy(f.recipe.name, library)
+	}
+	return Identifier(path.Base(f.Source))
 }

@@ -12,8 +12,6 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/shaderbuild/shaderbuild/depgraph"
-	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -22,10 +20,10 @@ import (
 type node struct {
 	value any
 	key   Key
-	d     *Document
+	in    *sheet
 }
 
-func (n node) fail(hint, format string, args ...any) { n.d.fail(n.key, hint, format, args...) }
+func (n node) fail(hint, format string, args ...any) { n.in.fail(n.key, hint, format, args...) }
 
 func (n node) mismatch(want, hint string) {
 	got := "a date"
@@ -59,7 +57,7 @@ func (n node) fields() iter.Seq2[string, node] {
 	}
 	return func(yield func(string, node) bool) {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
-			if !yield(name, node{table[name], n.key.child(name), n.d}) {
+			if !yield(name, node{table[name], n.key.Child(name), n.in}) {
 				return
 			}
 		}
@@ -87,16 +85,25 @@ func Suggest(name string, known []string) string {
 	if len(known) == 0 {
 		return "there are none"
 	}
-	known = slices.Sorted(slices.Values(known))
-	if len(name) < 100 {
-		distance := func(other string) int {
-			return levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
-		}
-		if best := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) }); distance(best) <= min(3, len(name)/2) {
-			return fmt.Sprintf("did you mean %q?", best)
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	if near := nearest(name, known); near != "" {
+		return fmt.Sprintf("did you mean %q?", near)
+	}
+	return "use one of " + strings.Join(known[:min(len(known), 50)], ", ")
+}
+
+// nearest returns the first of known names that name could be a slip for, or "".
+func nearest(name string, known []string) (best string) {
+	if len(name) >= 100 {
+		return ""
+	}
+	least := min(3, len(name)/2) + 1
+	for _, other := range known {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other)); distance < least {
+			best, least = other, distance
 		}
 	}
-	return "use one of " + strings.Join(known[:min(len(known), 30)], ", ")
+	return best
 }
 
 // items returns the values of a list.
@@ -104,11 +111,11 @@ func (n node) items() (list []node) {
 	switch values := n.value.(type) {
 	case []any:
 		for _, value := range values {
-			list = append(list, node{value, n.key, n.d})
+			list = append(list, node{value, n.key, n.in})
 		}
 	case []map[string]any:
 		for _, value := range values {
-			list = append(list, node{value, n.key, n.d})
+			list = append(list, node{value, n.key, n.in})
 		}
 	default:
 		n.mismatch("a list", "put it in [ ]")
@@ -124,6 +131,13 @@ func (n node) oneOrMore() []node {
 		n.fail("give it a value, or remove it", "%v is an empty list", n.key)
 	}
 	return n.items()
+}
+
+func (n node) texts() (list []string) {
+	for _, item := range n.oneOrMore() {
+		list = append(list, item.text())
+	}
+	return list
 }
 
 func (n node) flag() bool {
@@ -149,13 +163,6 @@ func (n node) text() string {
 }
 
 const backslashHint = `between double quotes a backslash starts an escape; write paths with / or between 'single quotes'`
-
-func (n node) path() string {
-	if text := n.text(); text != "" {
-		return depgraph.Normalize(text)
-	}
-	return ""
-}
 
 func (n node) choice(options ...string) string {
 	text := n.text()
@@ -188,11 +195,6 @@ func (n node) number() uint32 {
 	return uint32(value)
 }
 
-var identifier = source.Pattern(`^[A-Za-z_]\w*$`)
-
-// IsIdentifier reports whether name can name a macro, a function or an entry point.
-func IsIdentifier(name string) bool { return identifier().MatchString(name) }
-
 // identifierKey checks that the node's own key is an identifier.
 func (n node) identifierKey(what string) {
 	if !IsIdentifier(n.key.last()) {
@@ -206,7 +208,7 @@ func (n node) macroValue() Value {
 		if value {
 			return Value{"1", true}
 		}
-		return Value{"0", true}
+		return undefined
 	case int64:
 		return Value{Text: strconv.FormatInt(value, 10)}
 	case float64:

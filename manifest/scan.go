@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -16,85 +15,101 @@ type Declared struct {
 	Line      int
 }
 
-var (
-	attribute   = source.Pattern(`[\[,]\s*[Ss]hader\s*\(\s*"(\w*)"\s*\)`)
-	stagePragma = source.Pattern(`(?m)^[ \t]*#[ \t]*pragma[ \t]+shader_stage[ \t]*\([ \t]*(\w+)`)
-	conditional = source.Pattern(`^[ \t]*#[ \t]*(if|el|endif)\w*[ \t]*(.*?)\s*$`)
-	trailingID  = source.Pattern(`(\w+)\s*$`)
-)
-
 // Scan finds the [shader("...")] attributes of a file, and GLSL's #pragma
 // shader_stage. It passes over comments and #if 0, and evaluates nothing else.
-func Scan(text []byte) (found []Declared) {
-	code := blankDisabled(source.Blank(text))
-	line, counted := 1, 0
-	add := func(function string, match []int) {
-		line, counted = line+bytes.Count(code[counted:match[0]], []byte("\n")), match[0]
-		name := string(code[match[2]:match[3]])
-		d := Declared{function, spirv.ParseStage(name), name, line}
+func Scan(text []byte) []Declared {
+	if !bytes.Contains(text, []byte("hader")) && !bytes.Contains(text, []byte("\\\n")) {
+		return nil
+	}
+	var s scanner
+	var directive []source.Token
+	for token := range source.Tokens(text) {
+		if token.First && len(directive) > 0 {
+			s.directive(directive[1:])
+			directive = directive[:0]
+		}
+		if token.InDirective {
+			directive = append(directive, token)
+		} else if s.disabled == 0 {
+			s.code(token)
+		}
+	}
+	if len(directive) > 0 {
+		s.directive(directive[1:])
+	}
+	s.endSignature()
+	if s.pragma != nil {
+		return []Declared{*s.pragma}
+	}
+	return s.found
+}
+
+type scanner struct {
+	found    []Declared
+	seen     map[Declared]bool // without StageName and Line
+	pragma   *Declared
+	disabled int // the conditionals open since #if 0
+
+	recent  [5]source.Token // the last tokens of code
+	pending []Declared      // the attributes of the signature that is being read
+	depth   int             // of brackets, in that signature
+	name    string
+}
+
+func declare(name string, line int) Declared {
+	return Declared{Stage: spirv.ParseStage(name), StageName: name, Line: line}
+}
+
+func (s *scanner) directive(words []source.Token) {
+	if len(words) == 0 {
+		return
+	}
+	switch name := string(words[0].Text); {
+	case bytes.HasPrefix(words[0].Text, []byte("if")):
+		if s.disabled > 0 || name == "if" && len(words) == 2 && words[1].Is("0") {
+			s.disabled++
+		}
+	case name == "endif" && s.disabled > 0, bytes.HasPrefix(words[0].Text, []byte("el")) && s.disabled == 1:
+		s.disabled--
+	case name == "pragma" && s.disabled == 0 && s.pragma == nil && len(words) > 3 && words[1].Is("shader_stage") && words[2].Is("("):
+		s.pragma = new(declare(string(words[3].Text), words[0].Line))
+		s.pragma.Function = "main"
+	}
+}
+
+// code takes a token. The function that an attribute belongs to is the word before
+// the last parentheses that come before the body; earlier ones belong to macros.
+func (s *scanner) code(token source.Token) {
+	r := &s.recent
+	copy(r[:], r[1:])
+	r[4] = token
+	switch {
+	case token.Kind != source.Punctuation:
+	case token.Is(")") && r[3].Kind == source.String && r[2].Is("(") && (r[1].Is("shader") || r[1].Is("Shader")) && (r[0].Is("[") || r[0].Is(",")):
+		s.pending, s.depth = append(s.pending, declare(r[3].Unquoted(), r[0].Line)), 1
+	case s.pending == nil:
+	case token.Is("(") || token.Is("["):
+		if token.Is("(") && s.depth == 0 && r[3].Kind == source.Identifier {
+			s.name = string(r[3].Text)
+		}
+		s.depth++
+	case token.Is(")") || token.Is("]"):
+		s.depth = max(s.depth-1, 0)
+	case s.depth == 0 && (token.Is("{") || token.Is(";")):
+		s.endSignature()
+	}
+}
+
+func (s *scanner) endSignature() {
+	if s.seen == nil {
+		s.seen = map[Declared]bool{}
+	}
+	for _, d := range s.pending {
 		// The two branches of an #if may declare the same one.
-		if IsIdentifier(function) && !slices.ContainsFunc(found, func(o Declared) bool { return o.Function == function && o.Stage == d.Stage }) {
-			found = append(found, d)
+		if id := (Declared{Function: s.name, Stage: d.Stage}); IsIdentifier(s.name) && !s.seen[id] {
+			d.Function = s.name
+			s.seen[id], s.found = true, append(s.found, d)
 		}
 	}
-	if match := stagePragma().FindSubmatchIndex(code); match != nil {
-		add("main", match)
-		return found
-	}
-	for _, match := range attribute().FindAllSubmatchIndex(code, -1) {
-		add(functionAfter(code[match[1]:]), match)
-	}
-	return found
-}
-
-// blankDisabled blanks, in place, what lies under #if 0, and the bodies of macros.
-func blankDisabled(code []byte) []byte {
-	depth, inMacro := 0, false // depth counts the conditionals open since #if 0
-	for line := range bytes.Lines(code) {
-		trimmed := bytes.TrimSpace(line)
-		blank := depth > 0
-		if inMacro || bytes.HasPrefix(trimmed, []byte("#define")) {
-			blank, inMacro = true, bytes.HasSuffix(trimmed, []byte(`\`))
-		} else if bytes.HasPrefix(trimmed, []byte("#")) {
-			if m := conditional().FindSubmatch(line); m != nil {
-				switch word := string(m[1]); {
-				case word == "if" && (depth > 0 || string(m[2]) == "0"):
-					depth++
-				case word == "endif" && depth > 0, word == "el" && depth == 1:
-					depth--
-				}
-				blank = true
-			}
-		}
-		if blank {
-			copy(line, bytes.Repeat([]byte(" "), len(bytes.TrimSuffix(line, []byte("\n")))))
-		}
-	}
-	return code
-}
-
-// functionAfter returns the name of the function that an attribute belongs to,
-// given the code from inside its brackets. It is the word before the last
-// parentheses that come before the body; earlier ones belong to macros.
-func functionAfter(code []byte) (name string) {
-	const longestSignature, longestName = 1 << 14, 1 << 10
-	depth := 1
-	for i, c := range code[:min(len(code), longestSignature)] {
-		switch c {
-		case '(', '[':
-			if c == '(' && depth == 0 {
-				if m := trailingID().FindSubmatch(code[max(0, i-longestName):i]); m != nil {
-					name = string(m[1])
-				}
-			}
-			depth++
-		case ')', ']':
-			depth = max(depth-1, 0)
-		case '{', ';':
-			if depth == 0 {
-				return name
-			}
-		}
-	}
-	return name
+	s.pending, s.name = nil, ""
 }

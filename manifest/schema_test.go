@@ -56,6 +56,7 @@ type schemaNode struct {
 	AdditionalProperties json.RawMessage
 	AnyOf                []*schemaNode
 	Enum                 []string
+	Ref                  string `json:"$ref"`
 }
 
 // The parser lists what it knows when it meets something else. That must be what the schema lists.
@@ -66,11 +67,14 @@ func TestSchemaHasTheParsersKeysAndValues(t *testing.T) {
 		_, err := load(text, manifest.Overrides{})
 		_, known, _ := strings.Cut(fmt.Sprint(err), "use one of ")
 		known, _, _ = strings.Cut(known, "\n")
-		testkit.Same(t, text, strings.Join(slices.Compact(strings.Split(known, ", ")), " "), strings.Join(slices.Sorted(slices.Values(want)), " "))
+		testkit.Same(t, text, strings.Join(strings.Split(known, ", "), " "), strings.Join(slices.Sorted(slices.Values(want)), " "))
 	}
 	tables := 0
 	var walk func(path string, n *schemaNode)
 	walk = func(path string, n *schemaNode) {
+		if name := strings.TrimPrefix(n.Ref, "#/definitions/"); name == "format" || name == "tool" || name == "download" {
+			n = root.Definitions[name]
+		}
 		if n.Properties != nil {
 			keys := slices.Collect(maps.Keys(n.Properties))
 			if path == "module.vertex." { // it knows this one in order to explain it
@@ -89,7 +93,7 @@ func TestSchemaHasTheParsersKeysAndValues(t *testing.T) {
 			walk(path+"vertex.", named)
 		}
 	}
-	if walk("", &root); tables < 14 {
+	if walk("", &root); tables < 50 {
 		t.Errorf("only %d tables were compared", tables)
 	}
 	for _, name := range []string{"compiler", "language", "layout", "matrix", "optimize"} {

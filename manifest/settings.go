@@ -3,25 +3,27 @@ package manifest
 import (
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 // settings is the outcome of the cascade for one entry point.
 type settings struct {
-	job          compile.Job // the fields that one setting gives directly
-	name, module string
-	strip, split bool
-	defines      map[string]Value
-	permute      map[string][]Value
-	exclude      []*exclusion
-	shifts       map[compile.Shift]uint32 // with By left 0
-	flags        map[compile.Compiler][]string
-	setAt        map[string]Key // where each setting was last given
+	job               compile.Job // the fields that one setting gives directly
+	formats           []compile.Format
+	module            string
+	name, entryName   template
+	split             template // nil for no files of their own
+	strip, link, pack bool
+	include           []includeDir
+	defines           map[string]Value
+	permute           map[string][]Value
+	rows              map[string]map[string]Value
+	exclude           []*exclusion
+	shifts            map[compile.Shift]uint32 // with By left 0
+	flags             map[compile.Compiler][]string
+	setIn             map[string]*layer // the table that last gave each setting
 }
 
 // A change is one decoded setting.
@@ -29,16 +31,19 @@ type change func(*settings)
 
 // A layer is the settings of one table.
 type layer struct {
-	key     Key
-	names   []string
-	changes []change
+	key      Key
+	names    []string
+	changes  []change
+	byFormat map[compile.Format]*layer
 }
 
-func cascade(layers ...*layer) *settings {
+func (l *layer) isEmpty() bool { return l == nil || l.changes == nil && l.byFormat == nil }
+
+func cascade(layers []*layer) *settings {
 	s := &settings{
-		job: compile.Job{Target: defaultTarget}, module: defaultModule,
-		defines: map[string]Value{}, permute: map[string][]Value{}, shifts: map[compile.Shift]uint32{},
-		flags: map[compile.Compiler][]string{}, setAt: map[string]Key{},
+		job: compile.Job{Target: defaultTarget}, formats: []compile.Format{compile.SPIRV}, module: defaultModule, link: true,
+		defines: map[string]Value{}, permute: map[string][]Value{}, rows: map[string]map[string]Value{},
+		shifts: map[compile.Shift]uint32{}, flags: map[compile.Compiler][]string{}, setIn: map[string]*layer{},
 	}
 	for _, l := range layers {
 		if l == nil {
@@ -46,34 +51,82 @@ func cascade(layers ...*layer) *settings {
 		}
 		for i, apply := range l.changes {
 			apply(s)
-			s.setAt[l.names[i]] = l.key.child(l.names[i])
+			s.setIn[l.names[i]] = l
 		}
 	}
 	return s
 }
 
+// where returns the key that gave a setting, or else fallback.
+func (s *settings) where(setting string, fallback Key) Key {
+	if l := s.setIn[setting]; l != nil {
+		return l.key.Child(setting)
+	}
+	return fallback
+}
+
+// formatSettings may differ between the formats of an entry point.
+var formatSettings = []string{
+	"compiler", "language", "target", "shader_model", "include", "defines", "exclude", "shift", "layout", "matrix",
+	"invert_y", "optimize", "debug", "strip", "warnings_as_errors", "flags", "split", "entry_name",
+}
+
+// sharedSettings make the variants, their names and their module, which all formats share.
+var sharedSettings = []string{"formats", "format", "permute", "variants", "name", "module", "link", "pack"}
+
 // decodeLayer reads a table of settings that may also have the keys of own.
 func decodeLayer(n node, own map[string]func(node)) *layer {
 	l := &layer{key: n.key}
 	for name, field := range n.fields() {
-		if read := own[name]; read != nil {
-			read(field)
-		} else if read := settingReader(name); read != nil {
-			l.names, l.changes = append(l.names, name), append(l.changes, read(field))
-		} else if name == "out" || name == "source" || name == "entries" {
-			field.fail("out goes at the top level, above the first [table], or in a profile; source and entries go in a [shader.NAME] table",
-				"%s is not allowed %s", name, n.key.table())
-		} else {
-			field.unknown(slices.AppendSeq(slices.Clone(Settings), maps.Keys(own)))
+		switch {
+		case own[name] != nil:
+			own[name](field)
+		case name == "format":
+			l.byFormat = decodeFormatLayers(field)
+		default:
+			l.add(field, func() []string {
+				return slices.AppendSeq(slices.Concat(formatSettings, sharedSettings), maps.Keys(own))
+			})
 		}
 	}
 	return l
 }
 
-// Settings lists the keys that cascade.
-var Settings = []string{
-	"compiler", "language", "target", "shader_model", "include", "defines", "permute", "exclude", "shift", "layout",
-	"matrix", "invert_y", "optimize", "debug", "strip", "warnings_as_errors", "flags", "name", "split", "module",
+func (l *layer) add(field node, known func() []string) {
+	name := field.key.last()
+	read := settingReader(name)
+	switch {
+	case read != nil:
+		l.names, l.changes = append(l.names, name), append(l.changes, read(field))
+	case name == "out" || name == "import" || name == "source" || name == "entries":
+		field.fail("out and import go at the top level, above the first [table], and out also in a profile; source and entries go in a [shader.NAME] table",
+			"%s is not allowed %s", name, l.key.table())
+	default:
+		field.unknown(known())
+	}
+}
+
+func decodeFormatLayers(n node) map[compile.Format]*layer {
+	if !n.isTable() {
+		n.fail(`to choose what is built, write formats = ["spirv", "dxil"]`, "%v holds the tables [format.spirv] and [format.dxil]", n.key)
+		return nil
+	}
+	layers, readers := map[compile.Format]*layer{}, map[string]func(node){}
+	for _, format := range compile.Formats {
+		readers[format.String()] = func(table node) {
+			l := &layer{key: table.key}
+			for name, field := range table.fields() {
+				if slices.Contains(sharedSettings, name) {
+					field.fail("set it outside the table; exclude leaves variants out of one format", "%s is the same for all formats, so it is not allowed %s", name, table.key.table())
+				} else {
+					l.add(field, func() []string { return formatSettings })
+				}
+			}
+			layers[format] = l
+		}
+	}
+	n.decode(readers)
+	return layers
 }
 
 // replace makes the reader of a setting that replaces what was there.
@@ -119,9 +172,17 @@ func settingReader(name string) func(node) change {
 	case "strip":
 		return replace(node.flag, func(s *settings) *bool { return &s.strip })
 	case "split":
-		return replace(node.flag, func(s *settings) *bool { return &s.split })
+		return replace(readSplit, func(s *settings) *template { return &s.split })
+	case "link":
+		return replace(node.flag, func(s *settings) *bool { return &s.link })
+	case "pack":
+		return replace(node.flag, func(s *settings) *bool { return &s.pack })
+	case "formats":
+		return replace(readFormats, func(s *settings) *[]compile.Format { return &s.formats })
 	case "name":
-		return replace(readNameTemplate, func(s *settings) *string { return &s.name })
+		return replace(readName, func(s *settings) *template { return &s.name })
+	case "entry_name":
+		return replace(readEntryName, func(s *settings) *template { return &s.entryName })
 	case "module":
 		return replace(readModuleName, func(s *settings) *string { return &s.module })
 	case "include":
@@ -130,6 +191,8 @@ func settingReader(name string) func(node) change {
 		return readDefines
 	case "permute":
 		return readPermute
+	case "variants":
+		return readRows
 	case "exclude":
 		return readExclude
 	case "shift":
@@ -138,155 +201,4 @@ func settingReader(name string) func(node) change {
 		return readFlags
 	}
 	return nil
-}
-
-func readTarget(n node) spirv.Target {
-	text := n.text()
-	target, err := spirv.ParseTarget(text)
-	if err != nil && text != "" {
-		n.fail("", "%v", err)
-	}
-	return target
-}
-
-var (
-	shaderModel = source.Pattern(`^6[._]\d\d?$`)
-	moduleName  = source.Pattern(`^\w[\w-]{0,99}$`)
-	deviceName  = source.Pattern(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
-	spaceName   = source.Pattern(`^space(0|[1-9]\d{0,2})$`)
-)
-
-func readShaderModel(n node) string {
-	text := n.text()
-	if text != "" && !shaderModel().MatchString(text) {
-		n.fail(`write it as "6.5"`, "%q is not a shader model of 6.0 or later", text)
-	}
-	return strings.Replace(text, "_", ".", 1)
-}
-
-func readModuleName(n node) string {
-	name := n.text()
-	if name != "" && (!moduleName().MatchString(name) || deviceName().MatchString(name)) {
-		n.fail("use up to 100 letters, digits, _ and -, and no name that Windows reserves", "%q cannot be the name of a module, which is also a file name", name)
-	}
-	n.d.moduleNames[name] = true
-	return name
-}
-
-func readInclude(n node) change {
-	var dirs []string
-	for _, item := range n.items() {
-		dir := item.path()
-		if spelled, err := n.d.files.Spell(dir); err == nil { // a folder that is missing may be made later
-			dir = spelled
-		}
-		dirs = append(dirs, dir)
-	}
-	return func(s *settings) { s.job.Include = addNew(s.job.Include, dirs) }
-}
-
-func addNew[T comparable](list, more []T) []T {
-	seen := make(map[T]bool, len(list)+len(more))
-	return slices.DeleteFunc(slices.Concat(list, more), func(item T) bool {
-		defer func() { seen[item] = true }()
-		return seen[item]
-	})
-}
-
-func readDefines(n node) change {
-	values := map[string]Value{}
-	for name, field := range n.fields() {
-		field.identifierKey("a macro")
-		values[name] = field.macroValue()
-	}
-	return func(s *settings) {
-		maps.Copy(s.defines, values)
-		for name := range values {
-			delete(s.permute, name) // a later table may pin a permuted macro
-		}
-	}
-}
-
-func readPermute(n node) change {
-	axes := map[string][]Value{}
-	for name, field := range n.fields() {
-		field.identifierKey("a macro")
-		axes[name] = field.macroValues()
-		if len(addNew(nil, axes[name])) < len(axes[name]) {
-			field.fail("list each value once", "%v has a value twice", field.key)
-		}
-	}
-	return func(s *settings) {
-		for name, values := range axes {
-			s.permute[name] = addNew(s.permute[name], values)
-			delete(s.defines, name)
-		}
-	}
-}
-
-func (n node) macroValues() (values []Value) {
-	for _, item := range n.oneOrMore() {
-		values = append(values, item.macroValue())
-	}
-	return values
-}
-
-// exclusion matches the variants in which each of its macros has one of its values.
-type exclusion struct {
-	key    Key
-	values map[string][]Value
-}
-
-func readExclude(n node) change {
-	var list []*exclusion
-	for _, item := range n.items() {
-		x := &exclusion{n.key, map[string][]Value{}}
-		for name, field := range item.fields() {
-			x.values[name] = field.macroValues()
-		}
-		list = append(list, x)
-	}
-	return func(s *settings) { s.exclude = append(s.exclude, list...) }
-}
-
-func readShift(n node) change {
-	shifts := map[compile.Shift]uint32{}
-	registers := strings.Split(compile.Registers, "")
-	var read func(n node, space int)
-	read = func(n node, space int) {
-		for name, field := range n.fields() {
-			if slices.Contains(registers, name) {
-				shifts[compile.Shift{Register: name[0], Space: space}] = field.number()
-			} else if match := spaceName().FindStringSubmatch(name); match != nil && space == compile.AllSpaces {
-				number, _ := strconv.Atoi(match[1])
-				read(field, number)
-			} else {
-				field.fail("write shift = { t = 0, s = 128, b = 256, u = 384, space1 = { t = 64 } }", "%q is not a register class or a space", name)
-			}
-		}
-	}
-	read(n, compile.AllSpaces)
-	return func(s *settings) { maps.Copy(s.shifts, shifts) }
-}
-
-func readFlags(n node) change {
-	flags := map[compile.Compiler][]string{}
-	n.byCompiler(func(c compile.Compiler, list node) {
-		for _, item := range list.items() {
-			flags[c] = append(flags[c], item.text())
-		}
-	})
-	return func(s *settings) {
-		for c, list := range flags {
-			s.flags[c] = append(s.flags[c], list...)
-		}
-	}
-}
-
-func (n node) byCompiler(read func(compile.Compiler, node)) {
-	readers := map[string]func(node){}
-	for _, c := range compile.Compilers {
-		readers[string(c)] = func(field node) { read(c, field) }
-	}
-	n.decode(readers)
 }

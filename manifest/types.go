@@ -79,14 +79,18 @@ type Module struct {
 	Target   spirv.Target // without Link, the highest among its entry points
 	Link     bool         // write <Name>.spv; never so for a module without SPIR-V
 	Pack     bool         // write <Name>.pack
-	Families []*Family
+	Families []*Family    // by name
 	// Fingerprint changes whenever any other field could, apart from the lines of keys.
 	Fingerprint [32]byte
 
 	// [Manifest.Expand] fills these in, each sorted by name. A variant has the same
-	// Name, Family and Choice in both, and may be in only one.
+	// Name, Family and Choice in both, and may be in only one. Entries share
+	// their slices, which must not be written to.
 	Entries []Entry // SPIR-V
 	DXIL    []Entry
+
+	expanded bool
+	starts   []string // in lower case, what the paths of its entries' files start with
 }
 
 // Entry is one variant of one entry point, in one format.
@@ -128,12 +132,15 @@ type Family struct {
 	Strip     bool
 	Split     bool // its SPIR-V entries have a File
 	Key       Key  // where it is declared
+
+	recipe *recipe
+	base   string // the folder from which {path} counts
 }
 
 // Axis is one choice among variants: of a macro's value, or of a named row.
 type Axis struct {
 	Macro  string             // "" for named rows
-	Values []Value            // for named rows, their names, sorted
+	Values []Value            // for named rows, their names, sorted; one may be ""
 	Rows   [][]compile.Define // for named rows, the macros that each defines, by name
 }
 
@@ -146,4 +153,6 @@ type Value struct {
 	IsBool bool   // false then leaves the macro undefined
 }
 
-func (v Value) isDefined() bool { return v != Value{"0", true} }
+func (v Value) isDefined() bool { return v != undefined }
+
+var undefined = Value{"0", true}

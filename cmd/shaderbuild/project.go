@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -46,34 +47,107 @@ func findRoot() (string, error) {
 
 // projectFlags choose what a manifest resolves to.
 type projectFlags struct {
-	profile, out string
-	defines      []string
+	out, generated                          string
+	profiles, defines, include, vars, tools []string
 }
 
 func (f *projectFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.profile, "profile", "", "apply [profile.`NAME`]")
-	cmd.Flags().StringVar(&f.out, "out", "", "put the modules in `DIR`, in place of the manifest's out")
-	_ = cmd.MarkFlagDirname("out") // the flag exists
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.profiles, "profile", nil, "apply [profile.`NAME`]; several apply in the order given")
+	flags.StringArrayVar(&f.vars, "var", nil, "set a variable of the manifest's paths, as `NAME=VALUE`")
+	flags.StringArrayVarP(&f.include, "include", "I", nil, "add `DIR` to the end of every shader's include path")
+	flags.StringArrayVar(&f.tools, "tool", nil, "use this executable for a compiler, as `NAME=PATH`")
+	flags.StringVar(&f.out, "out", "", "put the modules in `DIR`, in place of the manifest's out")
+	flags.StringVar(&f.generated, "generated", "", "start the relative paths of [embed] tables at `DIR`")
+	// These fail only for a flag that does not exist.
+	for _, name := range []string{"out", "generated", "include"} {
+		_ = cmd.MarkFlagDirname(name)
+	}
+	_ = cmd.RegisterFlagCompletionFunc("profile", completeProfiles)
+}
+
+func completeProfiles(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if root, err := findRoot(); err == nil {
+		// A manifest with mistakes, or with variables not yet given, still tells its profiles.
+		if document, _ := manifest.Open(depgraph.NewSnapshot(root, nil), manifest.Overrides{}); document != nil {
+			names = document.Profiles
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func (f *projectFlags) resolve() (root string, overrides manifest.Overrides, err error) {
-	overrides.Profile = f.profile
+	overrides.Profiles = f.profiles
 	if overrides.Defines, err = parseDefines(f.defines); err != nil {
 		return "", overrides, err
 	}
-	if root, err = findRoot(); err != nil || f.out == "" {
-		return root, overrides, err
+	if overrides.Vars, err = parseVars(f.vars); err != nil {
+		return "", overrides, err
 	}
-	out := f.out
-	if !filepath.IsAbs(out) {
-		dir, _ := workingDir() // findRoot has had it
-		out = filepath.Join(dir, out)
+	if overrides.Tools, err = parseTools(f.tools); err != nil {
+		return "", overrides, err
 	}
-	if inside, err := filepath.Rel(root, out); err == nil && filepath.IsLocal(inside) {
-		out = inside
+	if root, err = findRoot(); err != nil {
+		return "", overrides, err
 	}
-	overrides.Out = depgraph.Normalize(out)
+	dir, _ := workingDir() // findRoot has had it
+	fromRoot := func(name string) string { return rebase(name, dir, root) }
+	overrides.Out, overrides.Generated = fromRoot(f.out), fromRoot(f.generated)
+	for _, folder := range f.include {
+		if folder != "" { // as from a CMake variable that is not set
+			overrides.Include = append(overrides.Include, fromRoot(folder))
+		}
+	}
+	for c, executable := range overrides.Tools {
+		overrides.Tools[c] = fromRoot(executable)
+	}
+	for name, value := range overrides.Vars {
+		if overrides.VarsDir = fromRoot("."); dir == root && filepath.IsAbs(value) {
+			overrides.Vars[name] = fromRoot(value)
+		}
+	}
 	return root, overrides, nil
+}
+
+// rebase turns a path from the folder dir into one from root, which is dir or lies above it.
+// A path that is inside root comes out relative, so that checkouts can share results.
+func rebase(name, dir, root string) string {
+	if name == "" {
+		return ""
+	}
+	name = depgraph.Normalize(name)
+	for dir != root && (name == ".." || strings.HasPrefix(name, "../")) { // dir has no links, so these cancel
+		name, dir = depgraph.Normalize("."+name[2:]), filepath.Dir(dir)
+	}
+	name = depgraph.Join(dir, name)
+	if inside, ok := strings.CutPrefix(name+"/", strings.TrimSuffix(depgraph.Normalize(root), "/")+"/"); ok {
+		return depgraph.Normalize(inside)
+	}
+	return name
+}
+
+func parseVars(args []string) (map[string]string, error) {
+	vars := map[string]string{}
+	for _, arg := range args {
+		name, value, _ := strings.Cut(arg, "=")
+		if !manifest.IsIdentifier(name) || value == "" || strings.ContainsFunc(value, unicode.IsControl) {
+			return nil, usagef("--var takes NAME=VALUE, with a value on one line, not %q", arg)
+		}
+		vars[name] = value
+	}
+	return vars, nil
+}
+
+func parseTools(args []string) (map[compile.Compiler]string, error) {
+	tools := map[compile.Compiler]string{}
+	for _, arg := range args {
+		name, executable, _ := strings.Cut(arg, "=")
+		if !slices.Contains(compile.Compilers, compile.Compiler(name)) || executable == "" {
+			return nil, usagef("--tool takes dxc=PATH, glslc=PATH or slangc=PATH, not %q", arg)
+		}
+		tools[compile.Compiler(name)] = executable
+	}
+	return tools, nil
 }
 
 func parseDefines(args []string) (defines []compile.Define, err error) {

@@ -1,0 +1,164 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"go/token"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/compile/download"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+)
+
+func (d *Document) applyOverrides() {
+	d.Out = cmp.Or(d.overrides.Out, d.Out, defaultOut)
+	for c, executable := range d.overrides.Tools {
+		tool := d.Tools[c]
+		tool.Path = executable
+		d.Tools[c] = tool
+	}
+	if d.overrides.Generated == "" {
+		return
+	}
+	for i := range d.Embeds {
+		e := &d.Embeds[i]
+		if e.Path = depgraph.Join(d.overrides.Generated, e.Path); e.Source != "" {
+			e.Source = depgraph.Join(d.overrides.Generated, e.Source)
+		}
+	}
+}
+
+func (d *Document) decodeTool(c compile.Compiler, n node) {
+	tool := Tool{Key: n.key}
+	n.decode(map[string]func(node){
+		"path":     func(n node) { tool.Path = n.path() },
+		"version":  func(n node) { tool.Version = n.text() },
+		"download": func(n node) { tool.Downloads = d.decodeDownloads(n) },
+	})
+	d.Tools[c] = tool
+}
+
+// platforms are those for which a compiler can be pinned.
+var platforms = []string{"darwin-amd64", "darwin-arm64", "linux-amd64", "linux-arm64", "windows-amd64", "windows-arm64"}
+
+func (d *Document) decodeDownloads(n node) map[string]Download {
+	downloads, readers := map[string]Download{}, map[string]func(node){}
+	for _, platform := range platforms {
+		readers[platform] = func(table node) { downloads[platform] = d.decodeDownload(table) }
+	}
+	n.decode(readers)
+	return downloads
+}
+
+func (d *Document) decodeDownload(n node) Download {
+	pin := Download{Key: n.key}
+	before := len(d.found)
+	n.decode(map[string]func(node){
+		"url":    func(n node) { pin.URL = n.text() },
+		"sha256": func(n node) { pin.SHA256 = strings.ToLower(n.text()) },
+		"path":   func(n node) { pin.Path = depgraph.Normalize(n.text()) },
+	})
+	if len(d.found) > before {
+		return pin
+	}
+	if pin.URL == "" || pin.SHA256 == "" || pin.Path == "" {
+		n.fail("`shaderbuild pin URL` prints the whole table", "[%v] needs url, sha256 and path", n.key)
+	} else if fault, ok := errors.AsType[*download.FieldError](download.Archive{URL: pin.URL, SHA256: pin.SHA256, Path: pin.Path}.Check()); ok {
+		d.fail(n.key.Child(fault.Field), fault.Fix, "%s", fault.Cause)
+	}
+	return pin
+}
+
+// Both go into generated code as they are, so they must be no more than a name.
+var (
+	hostType   = source.Pattern(`^[A-Za-z_:\[](?:[\w:<>,\[\]. -]|/\w)*$`)
+	headerName = source.Pattern(`^[\w.+@~-][\w.+@~ -]*(?:/[\w.+@~ -]+)*$`)
+)
+
+func (d *Document) decodeEmbed(n node) {
+	e := Embed{Language: n.key.last(), Key: n.key}
+	scopeKey := map[string]string{"c": "prefix", "cpp": "namespace", "go": "package"}[e.Language]
+	readers := map[string]func(node){
+		"path":    func(n node) { e.Path = n.path() },
+		"modules": func(n node) { e.Modules = n.texts() },
+		"structs": func(n node) { e.Structs = n.flag() },
+		"types":   func(n node) { e.Types = decodeHostTypes(n) },
+		"include": func(n node) { e.Include = decodeHeaders(n) },
+		scopeKey:  func(n node) { e.Scope = n.text() },
+	}
+	if e.Language != "go" {
+		readers["source"] = func(n node) { e.Source = n.path() }
+	}
+	before := len(d.found)
+	n.decode(readers)
+
+	if folder := path.Base(path.Dir(e.Path)); e.Scope == "" && e.Language == "go" && token.IsIdentifier(folder) {
+		e.Scope = folder
+	}
+	e.Scope = cmp.Or(e.Scope, "shaders")
+	switch {
+	case len(d.found) > before:
+	case e.Path == "":
+		n.fail(`add path = "FILE"`, "[%v] has no path", n.key)
+	case !isScope(e.Language, e.Scope):
+		d.fail(n.key.Child(scopeKey), "use an identifier that is not a keyword", "%q cannot be the name of a %s", e.Scope, scopeKey)
+	}
+	d.Embeds = append(d.Embeds, e)
+}
+
+func isScope(language, name string) bool {
+	switch language {
+	case "go":
+		return token.IsIdentifier(name) && name != "_"
+	case "cpp":
+		return !slices.ContainsFunc(strings.Split(name, "::"), func(part string) bool { return !IsIdentifier(part) })
+	}
+	return IsIdentifier(name)
+}
+
+func decodeHostTypes(n node) map[string]string {
+	types := map[string]string{}
+	for name, field := range n.fields() {
+		if types[name] = field.text(); types[name] != "" && !hostType().MatchString(types[name]) {
+			field.fail(`write types = { vec3 = "glm::vec3" }`, "%q is not the name of a type", types[name])
+		}
+	}
+	return types
+}
+
+func decodeHeaders(n node) (headers []string) {
+	for _, text := range n.texts() {
+		header := strings.ReplaceAll(text, `\`, "/")
+		if header != "" && !headerName().MatchString(header) {
+			n.fail(`write include = ["glm/glm.hpp"], with no < > or quotes of its own`, "%q is not the name of a header or a package", text)
+		}
+		headers = append(headers, header)
+	}
+	return headers
+}
+
+func (d *Document) checkEmbedded(modules []Module) {
+	var names []string
+	for i := range modules {
+		names = append(names, modules[i].Name)
+	}
+	for _, e := range d.Embeds {
+		for _, name := range e.Modules {
+			if !slices.Contains(names, name) {
+				d.fail(e.Key.Child("modules"), "", "there is no module %q; %s", name, Suggest(name, names))
+			}
+		}
+	}
+}
+
+func (d *Document) decodeCacheURL(n node) {
+	d.CacheURL = n.text()
+	if address, err := url.Parse(d.CacheURL); err != nil || address.User != nil {
+		n.fail("an address with credentials goes in SHADERBUILD_REMOTE", "cache.url must be a plain address such as https://host/path")
+	}
+}

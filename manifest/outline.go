@@ -1,0 +1,169 @@
+package manifest
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
+
+// findFamilies returns every entry point of every source.
+func (d *Document) findFamilies() (families []*Family) {
+	variants, tables := 0, 0
+	for _, s := range d.sheets {
+		for _, sh := range s.shaders {
+			tables++
+			for _, f := range d.familiesOf(sh) {
+				if variants += f.recipe.count; variants > MaxVariants {
+					d.fail(f.recipe.where("permute", f.Key), "permute fewer macros, or turn some into specialization constants",
+						"with %s the manifest has more than the limit of 1,000,000 variants", f.Name)
+					return nil
+				}
+				families = append(families, f)
+			}
+		}
+	}
+	if tables == 0 {
+		d.fail(Key{}, `add a [shader.NAME] table with source = "FILE"`, "the manifest names no shaders")
+	}
+	if d.failure() == nil {
+		d.checkExclusions(families)
+	}
+	return families
+}
+
+func (d *Document) familiesOf(sh *shader) []*Family {
+	files := d.findSources(sh)
+	d.scanSources(sh, files)
+	families := make([]*Family, 0, len(files))
+	recipes := map[recipeID]*recipe{}
+	sourceKey := sh.key.Child("source")
+	var entries []entryPoint
+	for i := 0; i < len(files) && len(families) <= MaxVariants && !d.full(); i++ {
+		file := &files[i]
+		entries = d.appendEntries(entries[:0], sh, file, sourceKey)
+		for _, e := range entries {
+			id := recipeID{e.layer, e.stage, file.language}
+			r := recipes[id]
+			if r == nil {
+				r = d.newRecipe(sh, file, e)
+				recipes[id] = r
+			}
+			f := &Family{
+				Shader: sh.key.last(), Module: r.module, Source: file.path, Function: e.function, Stage: e.stage, Axes: r.axes,
+				Strip: r.strip, Split: r.spirvForm() != nil && r.split != nil, Key: e.key, recipe: r, base: file.base,
+			}
+			if f.Name = f.baseName(); r.entryName != nil {
+				f.EntryName = f.nameBy(r.entryName, f.Function)
+			}
+			families = append(families, f)
+		}
+	}
+	return families
+}
+
+func (d *Document) checkExclusions(families []*Family) {
+	for _, f := range firstOfRecipes(families) {
+		for _, form := range f.recipe.forms {
+			for _, x := range form.settings.exclude {
+				if !x.matched {
+					d.fail(x.key, "its macros and values must be among those of permute or variants",
+						"an exclusion of %s matches no variant", strings.Join(slices.Sorted(maps.Keys(x.values)), ", "))
+					x.matched = true // once is enough
+				}
+			}
+		}
+	}
+}
+
+// firstOfRecipes returns the first family of each recipe.
+func firstOfRecipes(families []*Family) (first []*Family) {
+	seen := map[*recipe]bool{}
+	for _, f := range families {
+		if !seen[f.recipe] {
+			seen[f.recipe], first = true, append(first, f)
+		}
+	}
+	return first
+}
+
+func (d *Document) groupModules(families []*Family) (modules []Module) {
+	members := map[string][]*Family{} // by name in lower case, as Windows sees their files
+	for _, f := range families {
+		id := strings.ToLower(f.Module)
+		members[id] = append(members[id], f)
+	}
+	for _, id := range slices.Sorted(maps.Keys(members)) {
+		m := d.newModule(firstOfRecipes(members[id]))
+		m.Families = members[id]
+		slices.SortStableFunc(m.Families, func(a, b *Family) int { return strings.Compare(a.Name, b.Name) })
+		m.Fingerprint = m.fingerprint()
+		modules = append(modules, m)
+	}
+	slices.SortFunc(modules, func(a, b Module) int { return strings.Compare(a.Name, b.Name) })
+	return modules
+}
+
+// newModule works out the settings that a module has once, from one family of each of its recipes.
+func (d *Document) newModule(families []*Family) Module {
+	first := families[0]
+	m := Module{Name: first.Module, Target: first.recipe.job.Target, Pack: first.recipe.pack}
+	disagree := func(setting string, f, other *Family, value, otherValue any) {
+		hint := fmt.Sprintf("set %s once under [module.%s], or give one of them another module", setting, m.Name)
+		if setting == "target" {
+			hint += "; with link = false targets may be mixed"
+		}
+		d.conflict(f.recipe.where(setting, f.Key), other.recipe.where(setting, other.Key), hint,
+			"the module %q has one %s, but %s asks for %v and %s for %v", m.Name, setting, f.Name, value, other.Name, otherValue)
+	}
+	var linked *Family // the first with SPIR-V
+	for _, f := range families {
+		r := f.recipe
+		if f.Module != m.Name {
+			d.conflict(r.where("module", f.Key), first.recipe.where("module", first.Key), "spell them alike", "the modules %q and %q would be one file on Windows", f.Module, m.Name)
+		} else if r.pack != m.Pack {
+			disagree("pack", f, first, r.pack, m.Pack)
+		}
+		for i := range r.forms {
+			if form := &r.forms[i]; form.file != nil {
+				m.starts = append(m.starts, form.fileStart(m.Name))
+			}
+		}
+		switch {
+		case r.spirvForm() == nil:
+		case linked == nil:
+			linked, m.Link, m.Target = f, r.link, r.job.Target
+		case r.link != m.Link:
+			disagree("link", f, linked, r.link, m.Link)
+		case m.Link && r.job.Target != m.Target:
+			disagree("target", f, linked, r.job.Target, m.Target)
+		default:
+			m.Target = max(m.Target, r.job.Target)
+		}
+	}
+	m.starts = distinct(m.starts)
+	return m
+}
+
+func (m *Module) fingerprint() (sum [sha256.Size]byte) {
+	hash := sha256.New()
+	w := bufio.NewWriter(hash) // writes to a hash cannot fail
+	fmt.Fprintln(w, m.Name, m.Target, m.Link, m.Pack)
+	for _, f := range m.Families {
+		line := append(w.AvailableBuffer(), f.recipe.digest[:]...)
+		for _, text := range [...]string{f.Shader, f.Source, f.base, f.Function} {
+			line = append(append(line, text...), 0)
+		}
+		_, _ = w.Write(line)
+	}
+	_ = w.Flush()
+	hash.Sum(sum[:0])
+	return sum
+}
+
+// Formats returns those that the family is built in.
+func (f *Family) Formats() []compile.Format { return f.recipe.formats }

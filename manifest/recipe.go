@@ -1,0 +1,183 @@
+package manifest
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// recipe is how to make the variants of a family. All that have the same layers, stage and language share one.
+type recipe struct {
+	*settings // of its first format
+	axes      []Axis
+	count     int // of variants before exclusions, up to MaxVariants+1
+	forms     []form
+	digest    [sha256.Size]byte
+}
+
+// form is the part of a recipe for one format.
+type form struct {
+	job      compile.Job // without Source, Entry and Defines
+	settings *settings
+	macros   []macro // by name
+	excluded []region
+	file     template // nil for none
+	// library means that the entry points of a source compile to one container, with one file.
+	library bool
+}
+
+// projectLayers returns the top level and the profiles, each from the manifest down to s.
+func (s *sheet) projectLayers() (layers []*layer) {
+	lineage := s.lineage()
+	for _, outer := range lineage {
+		layers = append(layers, outer.top)
+	}
+	for _, name := range s.overrides.Profiles {
+		for _, outer := range lineage {
+			layers = append(layers, outer.profiles[name])
+		}
+	}
+	return layers
+}
+
+// ownLayers returns the layers after those of the project, and whether any is for just this entry point or stage.
+func (sh *shader) ownLayers(module string, e entryPoint) (layers []*layer, particular bool) {
+	lineage := sh.in.lineage()
+	for _, s := range lineage {
+		layers = append(layers, s.modules[module])
+	}
+	for _, s := range lineage {
+		layers, particular = append(layers, s.stages[e.stage]), particular || !s.stages[e.stage].isEmpty()
+	}
+	return append(layers, sh.layer, e.layer), particular || !e.layer.isEmpty()
+}
+
+// withFormat puts a format's tables into the cascade: those of the project after all of its layers, and the others each after its own.
+func withFormat(format compile.Format, project, own []*layer) []*layer {
+	layers := slices.Clone(project)
+	for _, l := range project {
+		if l != nil {
+			layers = append(layers, l.byFormat[format])
+		}
+	}
+	for _, l := range own {
+		if l != nil {
+			layers = append(layers, l, l.byFormat[format])
+		}
+	}
+	return layers
+}
+
+// newRecipe runs the cascade for an entry point. Its messages name that one, though others may share it.
+func (d *Document) newRecipe(sh *shader, file *sourceFile, e entryPoint) *recipe {
+	project := sh.in.projectLayers()
+	own, _ := sh.ownLayers("", e)
+	module := cascade(slices.Concat(project, own)).module
+	own, particular := sh.ownLayers(module, e)
+	shared := cascade(slices.Concat(project, own))
+
+	r := &recipe{axes: d.axesOf(shared, e.key), count: 1}
+	for _, axis := range r.axes {
+		r.count = min(r.count*len(axis.Values), MaxVariants+1)
+	}
+	hash := sha256.New()
+	for _, format := range shared.formats {
+		s := cascade(withFormat(format, project, own))
+		for _, axis := range r.axes {
+			if !axis.IsRows() && s.permute[axis.Macro] == nil {
+				d.fail(shared.where("permute", e.key), "all formats have the same variants; exclude leaves some out of one", "[format.%v] defines %s, which is permuted here", format, axis.Macro)
+			}
+		}
+		f := form{settings: s, job: d.jobOf(s, format, file, e), macros: d.macrosOf(s, r.axes), file: s.split}
+		f.excluded = regionsOf(s.exclude, f.macros, r.axes)
+		if format == compile.DXIL {
+			f.library = f.job.Compiler == compile.DXC && e.stage.IsRayTracing() && !particular
+			if f.file == nil {
+				f.file = defaultSplit
+			}
+		}
+		r.settings, r.forms = cmp.Or(r.settings, s), append(r.forms, f)
+		fmt.Fprintf(hash, "%#v %#v %v %q %v\n", f.job, f.macros, f.excluded, f.file, f.library)
+	}
+	fmt.Fprintf(hash, "%#v %q %q %v", r.axes, r.name, r.entryName, r.strip)
+	hash.Sum(r.digest[:0])
+	return r
+}
+
+func (d *Document) jobOf(s *settings, format compile.Format, file *sourceFile, e entryPoint) compile.Job {
+	job := s.job
+	job.Format, job.Source, job.Entry, job.Stage = format, file.path, e.function, e.stage
+	implied := map[compile.Compiler]compile.Language{compile.DXC: compile.HLSL, compile.Slangc: compile.Slang}[job.Compiler]
+	if job.Language = cmp.Or(job.Language, file.language, implied); job.Language == "" {
+		d.fail(e.key, `add language = "hlsl", "glsl" or "slang"`, "the extension of %s does not tell its language", file.path)
+		return job
+	}
+	job.Compiler = cmp.Or(job.Compiler, job.Language.Compiler())
+	job.Flags, job.Include = slices.Clip(s.flags[job.Compiler]), d.searchPath(s)
+
+	// GLSL has no registers and no shader model, so what a project says of those in general asks nothing of it.
+	applies := func(setting string) bool {
+		return job.Language != compile.GLSL || s.setIn[setting] != nil && slices.Index(s.setIn[setting].key.path, "shader") == 0
+	}
+	if !applies("shader_model") {
+		job.ShaderModel = ""
+	}
+	if format == compile.DXIL {
+		job.InvertY, job.Layout = false, ""
+	} else if applies("shift") {
+		job.Shifts = sortedShifts(s.shifts)
+	}
+
+	problem := job.Check()
+	if format == compile.DXIL && job.Language == compile.GLSL {
+		problem = &compile.Unsupported{Setting: "formats", Cause: "GLSL cannot be compiled to DXIL", Fix: `add formats = ["spirv"] to this shader's table`}
+	}
+	if problem != nil && !d.full() {
+		at := s.where(problem.Setting, e.key).Place()
+		d.add(diag.Diagnostic{Place: at, Severity: diag.Error, Message: problem.Cause, Hint: problem.Fix, In: e.function + " of " + file.path})
+	}
+	job.Source, job.Entry = "", ""
+	return job
+}
+
+// searchPath puts the folders of an imported file before its importer's, so that no header of a game hides an engine's.
+func (d *Document) searchPath(s *settings) []string {
+	slices.SortStableFunc(s.include, func(a, b includeDir) int { return b.depth - a.depth })
+	var dirs []string
+	for _, dir := range s.include {
+		dirs = append(dirs, dir.path)
+	}
+	for _, dir := range d.overrides.Include {
+		dirs = append(dirs, d.spellFolder(dir))
+	}
+	return distinct(dirs)
+}
+
+func sortedShifts(shifts map[compile.Shift]uint32) []compile.Shift {
+	sorted := slices.SortedFunc(maps.Keys(shifts), func(a, b compile.Shift) int { return cmp.Or(cmp.Compare(a.Register, b.Register), a.Space-b.Space) })
+	for i := range sorted {
+		sorted[i].By = shifts[sorted[i]]
+	}
+	return slices.Clip(sorted)
+}
+
+// spirvForm returns the form for SPIR-V, or nil.
+func (r *recipe) spirvForm() *form {
+	if r.forms[0].job.Format == compile.SPIRV {
+		return &r.forms[0]
+	}
+	return nil
+}
+
+// recipeID is all that tells the recipes of one shader apart.
+type recipeID struct {
+	layer    *layer
+	stage    spirv.Stage
+	language compile.Language
+}

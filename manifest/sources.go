@@ -1,0 +1,195 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// sourceFile is a file of a shader, with what its name and its text tell.
+type sourceFile struct {
+	path, base string
+	language   compile.Language
+	stage      spirv.Stage
+	declared   []Declared
+	unreadable error
+}
+
+func (d *Document) findSources(sh *shader) (files []sourceFile) {
+	key := sh.key.Child("source")
+	before := len(d.found)
+	for i, p := range sh.sources {
+		matches, base, err := d.match(p)
+		switch {
+		case p.minus != nil && errors.Is(err, fs.ErrNotExist):
+			if i == 0 {
+				d.fail(key, `write source = ["*.frag", "!old.frag"]`, "a pattern with ! takes files out of those before it, and this one is first")
+			}
+			files = d.without(files, *p.minus, key)
+		case err != nil:
+			d.failToMatch(p, key, err)
+		default:
+			files = slices.Grow(files, len(matches))
+			for _, match := range matches {
+				language, stage := ByExtension(match)
+				files = append(files, sourceFile{path: match, base: base, language: language, stage: stage})
+			}
+		}
+	}
+	if len(files) == 0 && len(d.found) == before {
+		d.fail(key, "take fewer out, or remove the table", "the patterns with ! leave [%v] no source", sh.key)
+	}
+	if len(sh.sources) == 1 {
+		return files
+	}
+	seen := make(map[string]bool, len(files))
+	return slices.DeleteFunc(files, func(file sourceFile) bool {
+		again := seen[file.path]
+		seen[file.path] = true
+		return again
+	})
+}
+
+// match returns the files of a pattern, and the folder from which their {path} counts.
+// A file that exists is taken as it is, even if its name looks like a pattern.
+func (d *Document) match(p pattern) (files []string, base string, err error) {
+	spelled, err := d.files.Spell(p.file)
+	switch {
+	case err == nil && p.glob != "":
+		return []string{spelled}, ".", nil
+	case err == nil:
+		return []string{spelled}, d.spellFolder(p.base), nil
+	case !errors.Is(err, fs.ErrNotExist) || p.glob == "" || p.minus != nil:
+		return nil, "", err
+	}
+	if files, err = d.files.Glob(p.glob); err == nil && len(files) == 0 {
+		err = fs.ErrNotExist
+	}
+	return files, d.spellFolder(p.base), err
+}
+
+// without drops the files that a pattern matches, or that lie in the folder that it names.
+func (d *Document) without(files []sourceFile, p pattern, key Key) []sourceFile {
+	matches, _, err := d.match(p)
+	if errors.Is(err, fs.ErrNotExist) {
+		return files
+	} else if err != nil {
+		d.failToMatch(p, key, err)
+		return files
+	}
+	dropped := make(map[string]bool, len(matches))
+	for _, match := range matches {
+		dropped[path.Clean(match)] = true
+	}
+	folder := path.Clean(matches[0]) + "/"
+	return slices.DeleteFunc(files, func(file sourceFile) bool {
+		name := path.Clean(file.path)
+		return dropped[name] || strings.HasPrefix(name, folder)
+	})
+}
+
+func (d *Document) failToMatch(p pattern, key Key, err error) {
+	switch {
+	case d.full():
+	case !errors.Is(err, fs.ErrNotExist):
+		d.fail(key, "", "cannot look for %q: %v", p.file, err)
+	case p.glob != "":
+		d.fail(key, "patterns start at the manifest's folder; * stays in one folder and **/ goes through any number", "%q matches no file", p.file)
+	default:
+		neighbours, _ := d.files.Glob(depgraph.Join(depgraph.QuoteGlob(depgraph.Dir(p.file)), "*"))
+		hint := "paths start at the manifest's folder"
+		if near := nearest(p.file, neighbours); near != "" {
+			hint = fmt.Sprintf("did you mean %q?", near)
+		}
+		d.fail(key, hint, "the source %s does not exist", p.file)
+	}
+}
+
+// listsStages reports whether the table gives every entry point with its stage.
+func (sh *shader) listsStages() bool {
+	return sh.entries != nil && !slices.ContainsFunc(sh.entries, func(e entryPoint) bool { return e.stage == 0 })
+}
+
+// scanSources reads those files of a shader that may declare entry points.
+func (d *Document) scanSources(sh *shader, files []sourceFile) {
+	if sh.listsStages() {
+		return
+	}
+	language := cascade(append(sh.in.projectLayers(), sh.layer)).job.Language
+	var toRead []*sourceFile
+	for i := range files {
+		if file := &files[i]; cmp.Or(language, file.language) != compile.GLSL || file.stage == 0 {
+			toRead = append(toRead, file)
+		}
+	}
+	_ = parallel.Each(len(toRead), func(i int) error { // each file keeps its own error
+		data, err := d.files.Read(toRead[i].path)
+		toRead[i].declared, toRead[i].unreadable = Scan(source.Text(data)), err
+		return nil
+	})
+}
+
+// appendEntries appends the entry points of a file, each with a stage. sourceKey is the shader's key source.
+func (d *Document) appendEntries(entries []entryPoint, sh *shader, file *sourceFile, sourceKey Key) []entryPoint {
+	if file.unreadable != nil {
+		d.fail(sourceKey, `a folder is written as "FOLDER/*.frag"`, "cannot read %s as a file: %v", file.path, file.unreadable)
+		return nil
+	}
+	entries = append(entries, sh.entries...)
+	if sh.entries == nil {
+		for _, found := range file.declared {
+			if found.Stage == 0 {
+				d.add(diag.Errorf(diag.Place{File: file.path, Line: found.Line}, "%q is not a stage of Vulkan", found.StageName).
+					WithHint("correct it, or list the other entry points with entries in [%v]", sh.key))
+				return nil
+			}
+			entries = append(entries, entryPoint{function: found.Function, stage: found.Stage, key: sourceKey})
+		}
+	}
+	if len(entries) == 0 {
+		entries = append(entries, entryPoint{function: "main", key: sourceKey})
+	}
+	for i := range entries {
+		e := &entries[i]
+		if e.stage != 0 {
+			continue
+		}
+		if at := slices.IndexFunc(file.declared, func(found Declared) bool { return found.Function == e.function }); at >= 0 {
+			e.stage = file.declared[at].Stage
+		}
+		if e.stage = cmp.Or(e.stage, file.stage); e.stage == 0 {
+			d.fail(e.key, fmt.Sprintf(`write entries = { %s = "fragment" } with the right function and stage, or mark it [shader("...")]`, e.function),
+				"nothing tells the entry points and stages of %s", file.path)
+			return nil
+		}
+	}
+	return entries
+}
+
+// ByExtension tells what a file's name says: "a.frag" is a GLSL fragment shader, and "a.ps.hlsl" an HLSL one.
+func ByExtension(file string) (language compile.Language, stage spirv.Stage) {
+	extension := func(name string) string { return strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")) }
+	switch last := extension(file); last {
+	case "hlsl", "fx":
+		language = compile.HLSL
+	case "glsl", "slang":
+		language = compile.Language(last)
+	default:
+		if stage = spirv.ParseStage(last); stage != 0 {
+			language = compile.GLSL
+		}
+		return language, stage
+	}
+	return language, spirv.ParseStage(extension(strings.TrimSuffix(file, path.Ext(file))))
+}

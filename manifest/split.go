@@ -1,0 +1,200 @@
+package manifest
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
+
+var (
+	defaultSplit      = template{"", "module", "/", "name", ".", "ext", ""}
+	splitPlaceholders = []string{"name", "variant", "format", "ext", "module", "stage", "dir", "shader", "file", "stem", "path", "entry"}
+)
+
+const (
+	// ownFolder holds what shaderbuild keeps for itself under Out.
+	ownFolder = ".shaderbuild"
+	// maxFileName leaves room for a temporary suffix within the 255 bytes of a name.
+	maxFileName = 235
+	// keptOfLongName leaves room for folders within the 260 characters of a classic Windows path.
+	keptOfLongName = 96
+)
+
+func readSplit(n node) template {
+	if on, isFlag := n.value.(bool); isFlag {
+		if on {
+			return defaultSplit
+		}
+		return nil
+	}
+	if _, isText := n.value.(string); !isText {
+		n.mismatch("true, false or a path", `write split = "{format}/{name}.bin"`)
+		return nil
+	}
+	text := strings.ReplaceAll(n.text(), `\`, "/")
+	if strings.Contains(text, "${") {
+		n.fail("put the variable in out", "%v is a path under out, and takes no variables", n.key)
+		return nil
+	}
+	t := n.template(text, splitPlaceholders)
+	sample := t.fill(func(string) string { return "a" })
+	if fault := pathFault(sample); sample != "" && fault != "" {
+		n.fail(`write a path under out, such as "{format}/{name}.bin"`, "%q %s", text, fault)
+	}
+	return t
+}
+
+// pathFault says why a path cannot be that of a file under Out on every system, or returns "".
+func pathFault(file string) string {
+	if strings.HasPrefix(file, "/") || len(file) > 1 && file[1] == ':' {
+		return "leads outside out"
+	}
+	if name := file[strings.LastIndexByte(file, '/')+1:]; name == "" || name == "." {
+		return "names a folder, not a file"
+	}
+	for part := range strings.SplitSeq(file, "/") {
+		stem, _, _ := strings.Cut(part, ".")
+		switch {
+		case part == "" || part == ".":
+		case part == "..":
+			return "leads outside out"
+		case strings.EqualFold(part, ownFolder):
+			return "is in " + ownFolder + ", which shaderbuild keeps for itself"
+		case isDeviceName(stem):
+			return "has a name that is reserved on Windows"
+		case strings.ContainsFunc(part, isForbiddenInName), strings.TrimRight(part, ". ") != part:
+			return `cannot be a path on Windows, where no name has \ : * ? " < > | or ends in a dot or a space`
+		}
+	}
+	return ""
+}
+
+func isForbiddenInName(r rune) bool {
+	switch r {
+	case '\\', ':', '*', '?', '"', '<', '>', '|':
+		return true
+	}
+	return r < ' '
+}
+
+func isDeviceName(name string) bool {
+	switch len(name) {
+	case 3:
+		return slices.Contains([]string{"con", "prn", "aux", "nul"}, strings.ToLower(name))
+	case 4:
+		return '0' <= name[3] && name[3] <= '9' && slices.Contains([]string{"com", "lpt"}, strings.ToLower(name[:3]))
+	}
+	return false
+}
+
+// fileOf returns the path under Out of a variant's own file, or "".
+func (f *form) fileOf(m member) string {
+	if f.file == nil {
+		return ""
+	}
+	file := make([]byte, 0, 256)
+	for i, part := range f.file {
+		if i%2 == 1 {
+			part = f.placeholder(part, m)
+			if part == "" && f.file[i] == "variant" && len(file) > 0 && strings.IndexByte("._-", file[len(file)-1]) >= 0 {
+				file = file[:len(file)-1] // "a.{variant}.spv" gives a.spv
+			}
+		}
+		file = append(file, part...)
+	}
+	tidy := make([]byte, 0, 256)
+	for part := range bytes.SplitSeq(file, []byte("/")) {
+		if len(part) > 0 && string(part) != "." {
+			tidy = append(appendShortened(tidy, part), '/')
+		}
+	}
+	if len(tidy) == 0 {
+		return "." // which pathFault refuses
+	}
+	return string(tidy[:len(tidy)-1])
+}
+
+// appendShortened appends a name, or for one that is too long its start, a hash of all of it, and its extension.
+func appendShortened(to, name []byte) []byte {
+	if len(name) <= maxFileName {
+		return append(to, name...)
+	}
+	long := string(name)
+	extension := path.Ext(long)
+	if len(extension) > 16 {
+		extension = ""
+	}
+	hash := sha256.Sum256([]byte(long))
+	return append(to, fmt.Sprintf("%s-%x%s", strings.ToValidUTF8(long[:keptOfLongName], ""), hash[:8], extension)...)
+}
+
+func (f *form) placeholder(name string, m member) string {
+	switch {
+	case name == "name" && f.library:
+		return m.family.libraryName() + m.suffix
+	case (name == "entry" || name == "stage") && f.library:
+		return library
+	}
+	switch name {
+	case "name":
+		return m.name
+	case "variant":
+		return strings.TrimPrefix(m.suffix, "_")
+	case "module":
+		return m.family.Module
+	case "format", "ext":
+		return f.formatName(name)
+	case "stage":
+		return m.family.Stage.String()
+	case "path":
+		return m.family.innerPath()
+	case "dir":
+		return path.Dir(m.family.innerPath())
+	}
+	return m.family.placeholder(name, m.family.Function)
+}
+
+func (f *form) formatName(placeholder string) string {
+	if placeholder == "ext" && f.job.Format == compile.SPIRV {
+		return "spv"
+	}
+	return f.job.Format.String()
+}
+
+// innerPath is {path} without a drive, a root or a leading "..", which would lead outside Out.
+func (f *Family) innerPath() string {
+	inner := f.placeholder("path", "")
+	if len(inner) > 1 && inner[1] == ':' {
+		inner = inner[2:]
+	}
+	return path.Clean("/" + inner)[1:]
+}
+
+// fileStart returns, folded, the folders with which the path of each file of the form starts.
+func (f *form) fileStart(module string) string {
+	start := f.file.fill(func(name string) string {
+		switch name {
+		case "module":
+			return module
+		case "format", "ext":
+			return f.formatName(name)
+		}
+		return "\x00"
+	})
+	start, _, _ = strings.Cut(start, "\x00")
+	folders, _ := path.Split(start)
+	if len(folders) > maxFileName {
+		return "" // they may be shortened
+	}
+	return foldPath(strings.TrimLeft(path.Clean("/"+folders)+"/", "/"))
+}
+
+// foldPath gives one spelling to the paths that are one file on Windows or macOS.
+func foldPath(file string) string { return strings.ToLower(norm.NFC.String(file)) }

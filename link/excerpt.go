@@ -22,15 +22,15 @@ type Excerpt struct {
 // Excerpts returns the excerpt of each entry point.
 func (u *Unit) Excerpts() []Excerpt {
 	m := u.module
-	forward := map[spirv.ID]int{}
 	noLine := 0
 	for offset, in := range m.Section(spirv.SectionGlobals) {
-		switch in.Op() {
-		case spirv.OpTypeForwardPointer:
-			forward[in[1]] = offset
-		case spirv.OpNoLine:
+		if in.Op() == spirv.OpNoLine {
 			noLine = offset
 		}
+	}
+	modes := map[spirv.ID][]int{}
+	for offset, in := range m.Section(spirv.SectionModes) {
+		modes[in[1]] = append(modes[in[1]], offset)
 	}
 	model := m.Span(spirv.SectionMemoryModel).Start
 	excerpts := make([]Excerpt, len(u.entries))
@@ -38,7 +38,7 @@ func (u *Unit) Excerpts() []Excerpt {
 	add := func(span spirv.Span) { spans = append(spans, uint64(span.Start)<<32|uint64(span.End)) }
 	addAt := func(offset int) {
 		if offset != 0 {
-			add(spanAt(m, offset))
+			add(spirv.Span{Start: offset, End: offset + len(m.At(offset))})
 		}
 	}
 	for i := range u.entries {
@@ -50,29 +50,29 @@ func (u *Unit) Excerpts() []Excerpt {
 				addAt(offset)
 			}
 		}
-		for _, offset := range append([]int{model, e.Offset, noLine}, e.modes...) {
+		for _, offset := range append([]int{model, e.Offset, noLine}, modes[e.Function]...) {
 			addAt(offset)
 		}
-		if e.Model.Stage().HasWorkgroups() && u.size.specializable != 0 {
-			addAt(u.size.decoration)
+		var size walker
+		if e.size.builtIn != 0 && u.sizeDecoration != 0 {
+			addAt(u.sizeDecoration)
+			size.begin(&u.graph, nil)
+			size.walk(u.owner[m.At(u.sizeDecoration)[1]])
 		}
 		if e.body != e.Function {
 			add(u.span(u.owner[e.Function]))
 		}
-		for _, group := range parts.groups {
-			for _, n := range u.membersOf(group) {
-				add(u.span(n))
-				for _, offset := range u.annotationsOf(n) {
-					addAt(int(offset))
-				}
-				if u.nodes[n].forward {
-					addAt(forward[u.idsOf(n)[0]])
-				}
+		for _, n := range slices.Concat(parts.nodes, size.nodes) {
+			add(u.span(n))
+			for _, offset := range u.annotationsOf(n) {
+				addAt(int(offset))
 			}
+			addAt(int(u.nodes[n].forward))
 		}
 		slices.Sort(spans)
+		spans = slices.Compact(spans)
 
-		x := Excerpt{Generator: u.generator(e), Addressing: parts.needs.Addressing}
+		x := Excerpt{Generator: e.generator, Addressing: parts.needs.Addressing}
 		for _, packed := range spans {
 			start, end := int(packed>>32), int(uint32(packed))
 			if start == model {

@@ -9,8 +9,7 @@ import (
 
 // graph cuts a module into nodes: the pieces that are kept, dropped or shared
 // whole. A node is a declaration or a function, with the names and decorations
-// of every id that it defines. Nodes that use each other in a circle, such as a
-// list node and the pointer to it, form one group.
+// of every id that it defines.
 //
 // The lists of all nodes lie end to end in shared slices. Each node holds where
 // its own begin, and a last, empty node closes them.
@@ -19,42 +18,39 @@ type graph struct {
 	owner       []int32    // by id, the node that defines it
 	ids         []spirv.ID // the ids that nodes define
 	annotations []uint32   // offsets of names and decorations
-	edges       []int32    // the nodes that nodes use
-	members     []int32    // nodes by group, each group after those that it uses
-	groups      []int32    // where each group begins in members
-	sources     []int32    // the nodes of kindSource
-	looseDebug  []int32    // debug instructions that nothing refers to
-	byLocation  bool       // some instruction finds ray data by its Location
+	edges       []int32    // the nodes that nodes use: functions first, then by first mention
+
+	sources     []int32           // the nodes of kindSource, and then of kindProcessed
+	resources   []int32           // what the host binds or specializes
+	looseDebug  []int32           // debug instructions that nothing refers to
+	describedBy map[int32][]int32 // by function, the DebugFunctions that it defines
 }
 
 type node struct {
 	start, end                          uint32
 	firstID, firstAnnotation, firstEdge uint32
-	group                               int32
+	forward                             uint32 // the offset of its OpTypeForwardPointer, or 0
+	traits                              traits
 	kind                                kind
-	forward                             bool // a pointer type that was declared forward
+	staysForward                        bool // even outside a cycle
 	used                                bool // by another node
 }
 
 type kind uint8
 
 const (
-	kindImport     kind = iota
-	kindString          // OpString
-	kindSource          // OpSource and its like, which define no id
-	kindProcessed       // OpModuleProcessed
-	kindUniqueType      // a type that a module may declare only once
-	kindConstant
-	kindDeclaration // any other type, or a specialization constant
+	kindImport      kind = iota
+	kindString           // OpString
+	kindSource           // OpSource and its like, which define no id
+	kindProcessed        // OpModuleProcessed
+	kindUniqueType       // a type that a module may declare only once
+	kindDeclaration      // any other type, or a constant
 	kindVariable
 	kindDebug     // an extended instruction among the declarations
 	kindLateDebug // an extended instruction among the functions
 	kindFunction
 	kindCount
 )
-
-// namesCount reports whether two nodes that differ in their names stay apart.
-func (k kind) namesCount() bool { return k > kindConstant }
 
 func (g *graph) idsOf(n int32) []spirv.ID { return g.ids[g.nodes[n].firstID:g.nodes[n+1].firstID] }
 func (g *graph) edgesOf(n int32) []int32 {
@@ -63,7 +59,6 @@ func (g *graph) edgesOf(n int32) []int32 {
 func (g *graph) annotationsOf(n int32) []uint32 {
 	return g.annotations[g.nodes[n].firstAnnotation:g.nodes[n+1].firstAnnotation]
 }
-func (g *graph) membersOf(group int32) []int32 { return g.members[g.groups[group]:g.groups[group+1]] }
 func (g *graph) span(n int32) spirv.Span {
 	return spirv.Span{Start: int(g.nodes[n].start), End: int(g.nodes[n].end)}
 }
@@ -90,8 +85,6 @@ func kindOf(op spirv.Op) kind {
 		return kindDebug
 	case spirv.OpFunction:
 		return kindFunction
-	case spirv.OpConstant, spirv.OpConstantTrue, spirv.OpConstantFalse, spirv.OpConstantComposite, spirv.OpConstantNull:
-		return kindConstant
 	case spirv.OpTypeStruct, spirv.OpTypeArray, spirv.OpTypeRuntimeArray, spirv.OpTypePointer,
 		spirv.OpTypeUntypedPointerKHR, spirv.OpTypeNodePayloadArrayAMDX:
 		return kindDeclaration
@@ -102,16 +95,23 @@ func kindOf(op spirv.Op) kind {
 	return kindDeclaration
 }
 
+// Instructions of NonSemantic.Shader.DebugInfo.
+const (
+	debugFunctionDefinition = 101
+	debugSourceContinued    = 102
+)
+
+func isShaderDebug(m *spirv.Module, in spirv.Inst, number uint32) bool {
+	return in.Op() == spirv.OpExtInst && in[4] == number && strings.HasPrefix(m.SetName(in[3]), "NonSemantic.Shader.DebugInfo")
+}
+
 // continues reports whether in is the rest of an instruction that was too long for one.
 func continues(m *spirv.Module, in spirv.Inst) bool {
-	const debugSourceContinued = 102
 	switch in.Op() {
 	case spirv.OpSourceContinued, spirv.OpTypeStructContinuedINTEL, spirv.OpConstantCompositeContinuedINTEL, spirv.OpSpecConstantCompositeContinuedINTEL:
 		return true
-	case spirv.OpExtInst:
-		return in[4] == debugSourceContinued && strings.HasPrefix(m.SetName(in[3]), "NonSemantic.Shader.DebugInfo")
 	}
-	return false
+	return isShaderDebug(m, in, debugSourceContinued)
 }
 
 func (u *Unit) findNodes() error {
@@ -120,7 +120,8 @@ func (u *Unit) findNodes() error {
 	u.owner = make([]int32, m.Bound())
 	u.ids = make([]spirv.ID, 0, m.Bound())
 	u.nodes = make([]node, 0, (functions-m.Span(spirv.SectionGlobals).Start)/4+16)
-	var forward []spirv.ID
+	var forward []uint32
+	var definitions []spirv.Inst
 	inFunction, line := false, 0
 	for _, section := range []spirv.Section{spirv.SectionImports, spirv.SectionSources, spirv.SectionProcessed, spirv.SectionGlobals, spirv.SectionFunctions} {
 		for offset, in := range m.Section(section) {
@@ -128,14 +129,19 @@ func (u *Unit) findNodes() error {
 			switch {
 			case inFunction:
 				inFunction = op != spirv.OpFunctionEnd
-				u.byLocation = u.byLocation || rayDataOperand(op) != 0
+				if isShaderDebug(m, in, debugFunctionDefinition) && len(in) > 5 {
+					definitions = append(definitions, in)
+				}
 			case op == spirv.OpLine:
 				line = offset
 				continue
 			case op == spirv.OpTypeForwardPointer: // written again where the output needs one
-				forward = append(forward, in[1])
+				forward = append(forward, uint32(offset))
 				continue
-			case op == spirv.OpNoLine, isOriginRecord(in):
+			case isOriginRecord(in):
+				u.hasRecord = true
+				continue
+			case op == spirv.OpNoLine:
 				continue
 			case continues(m, in):
 				if last < 0 || u.nodes[last].end != uint32(offset) {
@@ -156,8 +162,12 @@ func (u *Unit) findNodes() error {
 				}
 				inFunction = k == kindFunction
 				u.nodes = append(u.nodes, node{start: uint32(start), firstID: uint32(len(u.ids)), kind: k})
+				if k == kindVariable && start != offset {
+					u.nodes[last].traits = variableWithLine
+				}
 			}
 			u.nodes[last].end = uint32(offset + len(in))
+			u.nodes[last].traits |= instructionTraits(m, in)
 			if id := in.Result(); id != 0 {
 				u.owner[id] = int32(last)
 				u.ids = append(u.ids, id)
@@ -165,10 +175,43 @@ func (u *Unit) findNodes() error {
 		}
 	}
 	u.nodes = append(u.nodes, node{firstID: uint32(len(u.ids))})
-	for _, id := range forward {
-		u.nodes[u.owner[id]].forward = true
+	u.markForwardPointers(forward)
+	if definitions != nil {
+		u.describedBy = map[int32][]int32{}
+	}
+	for _, in := range definitions {
+		if function, description := u.owner[in[2]], u.owner[in[5]]; u.nodes[description].kind == kindDebug {
+			u.describedBy[function] = append(u.describedBy[function], description)
+		}
 	}
 	return nil
+}
+
+// markForwardPointers notes the OpTypeForwardPointers at offsets. Outside a cycle
+// one is dropped, so that its type can be shared, but only if the type is made of
+// 32-bit numbers. Validation looks through other pointers, and what it finds
+// there, such as 8-bit data, limits how they may be used.
+func (u *Unit) markForwardPointers(offsets []uint32) {
+	if offsets == nil {
+		return
+	}
+	m := u.module
+	ordinary := make([]bool, m.Bound())
+	for _, in := range m.Section(spirv.SectionGlobals) {
+		switch in.Op() {
+		case spirv.OpTypeInt, spirv.OpTypeFloat:
+			ordinary[in[1]] = in[2] == 32
+		case spirv.OpTypeVector, spirv.OpTypeMatrix, spirv.OpTypeArray, spirv.OpTypeRuntimeArray:
+			ordinary[in[1]] = ordinary[in[2]]
+		case spirv.OpTypeStruct:
+			ordinary[in[1]] = !slices.ContainsFunc(in[2:], func(member spirv.ID) bool { return !ordinary[member] })
+		}
+	}
+	for _, offset := range offsets {
+		pointer := m.Def(m.At(int(offset))[1])
+		n := &u.nodes[u.owner[pointer[1]]]
+		n.forward, n.staysForward = offset, !ordinary[pointer.Word(3)]
+	}
 }
 
 // attachAnnotations sorts names and decorations by node, keeping their order.
@@ -179,18 +222,26 @@ func (u *Unit) attachAnnotations() error {
 		for offset, in := range m.Section(section) {
 			if m.IsWorkgroupSize(in) {
 				// It is about entry points rather than about the constant.
-				if u.size.decoration != 0 && m.At(u.size.decoration)[1] != in[1] {
+				if u.sizeDecoration != 0 && m.At(u.sizeDecoration)[1] != in[1] {
 					return m.Errorf(offset, "a second WorkgroupSize built-in leaves the size of each entry point undefined; link the original modules")
 				}
-				u.size.decoration = offset
+				u.sizeDecoration = offset
 				continue
+			}
+			if in.Op() == spirv.OpDecorate && spirv.Decoration(in[2]) == spirv.DecorationSpecId {
+				u.resources = append(u.resources, u.owner[in[1]])
 			}
 			offsets = append(offsets, uint32(offset))
 			u.nodes[u.owner[in[1]]].firstAnnotation++
 		}
 	}
+	slices.Sort(u.resources)
+	u.resources = slices.Compact(u.resources)
 	total := uint32(0)
 	for n := range u.nodes {
+		if u.isResource(int32(n)) {
+			u.resources = append(u.resources, int32(n))
+		}
 		total += u.nodes[n].firstAnnotation
 		u.nodes[n].firstAnnotation = total
 	}
@@ -203,104 +254,15 @@ func (u *Unit) attachAnnotations() error {
 	return nil
 }
 
-func (u *Unit) findEdges() error {
-	m := u.module
-	words, isID := m.Words(), m.IsID()
-	count := int32(len(u.nodes) - 1)
-	u.edges = make([]int32, 0, 3*count)
-	lastUser := make([]int32, count) // one more than its index, to list each edge once
-	link := func(n, to int32) {
-		if lastUser[to] != n+1 {
-			lastUser[to] = n + 1
-			u.nodes[to].used = true
-			u.edges = append(u.edges, to)
-		}
+// isResource reports whether n is a variable that the host provides.
+func (u *Unit) isResource(n int32) bool {
+	if u.nodes[n].kind != kindVariable {
+		return false
 	}
-	scan := func(n int32, start, end int) error {
-		for at := start; at < end; at++ {
-			if !isID[at] || u.owner[words[at]] == n {
-				continue
-			}
-			if u.isLocal(words[at]) {
-				return &spirv.Error{Offset: at, Message: "an id is used outside the function that defines it"}
-			}
-			link(n, u.owner[words[at]])
-		}
-		return nil
+	switch spirv.StorageClass(u.module.Def(u.idsOf(n)[0])[3]) {
+	case spirv.StorageClassUniformConstant, spirv.StorageClassUniform, spirv.StorageClassStorageBuffer,
+		spirv.StorageClassPushConstant, spirv.StorageClassShaderRecordBufferKHR:
+		return true
 	}
-	var rayData map[uint32][]spirv.ID
-	if u.byLocation {
-		rayData = rayDataByLocation(m)
-	}
-	for n := range count {
-		span := u.span(n)
-		u.nodes[n].firstEdge = uint32(len(u.edges))
-		if err := scan(n, span.Start, span.End); err != nil {
-			return err
-		}
-		for _, offset := range u.annotationsOf(n) {
-			if err := scan(n, int(offset)+3, int(offset+words[offset]>>16)); err != nil {
-				return err
-			}
-		}
-		if u.byLocation {
-			for offset, in := range m.In(span) {
-				if operand := rayDataOperand(in.Op()); operand != 0 {
-					location := m.Def(in[operand])
-					if location.Op() != spirv.OpConstant {
-						return m.Errorf(offset, "the location of its ray data is not a plain constant")
-					}
-					for _, id := range rayData[location[3]] {
-						link(n, u.owner[id])
-					}
-				}
-			}
-		}
-	}
-	u.nodes[count].firstEdge = uint32(len(u.edges))
-	for n, node := range u.nodes {
-		if (node.kind == kindDebug || node.kind == kindLateDebug) && !node.used {
-			u.looseDebug = append(u.looseDebug, int32(n))
-		}
-	}
-	return nil
-}
-
-// findGroups is Tarjan's algorithm for strongly connected components.
-func (u *Unit) findGroups() {
-	count := int32(len(u.nodes) - 1)
-	const finished = 1 << 30
-	u.members = make([]int32, 0, count)
-	u.groups = make([]int32, 1, count+1)
-	low := make([]int32, count)
-	var open []int32
-	var visit func(n int32)
-	visit = func(n int32) {
-		open = append(open, n)
-		depth := int32(len(open))
-		low[n] = depth
-		for _, to := range u.edgesOf(n) {
-			if low[to] == 0 {
-				visit(to)
-			}
-			low[n] = min(low[n], low[to])
-		}
-		if low[n] < depth {
-			return
-		}
-		group := open[depth-1:]
-		slices.Sort(group) // the module's own order is one that is valid
-		for _, member := range group {
-			low[member] = finished
-			u.nodes[member].group = int32(len(u.groups) - 1)
-		}
-		u.members = append(u.members, group...)
-		u.groups = append(u.groups, int32(len(u.members)))
-		open = open[:depth-1]
-	}
-	for n := range count {
-		if low[n] == 0 {
-			visit(n)
-		}
-	}
+	return false
 }

@@ -1,280 +1,266 @@
 package link
 
 import (
+	"crypto/sha256"
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-// Merging takes the groups of each input in turn, each after those that it
+// Merging takes the groups of each entry point in turn, each after those that it
 // uses, and spells it out as a key: its words, with an id from elsewhere
-// replaced by that id in the output and an id of its own by its position.
+// replaced by that id in the batch and an id of its own by its position.
 //
 //	%7 = OpTypeStruct %3 %3        own0 = OpTypeStruct out12 out12
 //	OpMemberDecorate %7 1 Offset 8  OpMemberDecorate own0 1 Offset 8
 //
-// A key that was seen before takes the ids that it had then; a new one is
-// written out. Keys are compared whole, never by hash.
+// A key that was seen before takes the ids that it had then. A new one is written
+// out and gets a digest, which does for it across batches what the key does in one.
 //
-// If one input has the same key twice, the second is matched to the second of
-// other inputs. So no two things of one input ever become one, and each entry
-// point stays its input, apart from ids.
+// If one entry point has the same key twice, the second is matched to the second
+// of other entry points. So no two things of one entry point ever become one, and
+// it stays its input, apart from ids.
 
 // ownID marks a position in a key. It is above every id.
 const ownID = 1 << 31
 
-// class is the groups of the output that have one key.
-type class struct {
-	first placed
-	input int32 // one more than the last input that had the key
-	taken int32 // how many times that input had it
-}
-
-// placed is a group in the output.
-type placed struct {
-	base    spirv.ID // its first id
-	ordinal int32    // for kindSource and kindProcessed, its position among them
-}
-
-// function is what a stub must know to call a function.
-type function struct{ id, result, signature spirv.ID }
-
-// output is the module being made.
-type output struct {
-	sections    [kindCount][]uint32
-	entryPoints []uint32
-	modes       []uint32
-	names       []uint32
-	decorations []uint32
-
-	bound     spirv.ID
-	variables int
-	counts    [kindCount]int32
-	lines     bool              // some variable has an OpLine
-	called    map[spirv.ID]bool // functions that a function calls
-	stubs     []int             // picks that were given one
-
-	classes   []class
-	twins     map[int32][]placed // by class, the groups after its first
-	byKey     map[string]int32
-	decorated map[spirv.ID]string // the decorations of unique types
-	key       []uint32
-	ordinals  []int32 // by source node of the current input, its position in the output
-}
-
-// sectionOf gives the buffer of each kind. Declarations of every kind use each
-// other, so they share one.
-var sectionOf = [kindCount]kind{
-	kindImport: kindImport, kindString: kindString, kindSource: kindSource, kindProcessed: kindProcessed,
-	kindUniqueType: kindDeclaration, kindConstant: kindDeclaration, kindDeclaration: kindDeclaration,
-	kindVariable: kindDeclaration, kindDebug: kindDeclaration, kindLateDebug: kindFunction, kindFunction: kindFunction,
-}
-
-func (l *linker) mergeInputs() error {
-	l.bound, l.called, l.decorated, l.twins = 1, map[spirv.ID]bool{}, map[spirv.ID]string{}, map[int32][]placed{}
-	l.reserve()
-	s := scratchPool.Get().(*scratch)
-	defer scratchPool.Put(s)
-	for rest := l.picks; len(rest) > 0; {
-		count := 1
-		for count < len(rest) && rest[count].input == rest[0].input {
-			count++
+// NewBatch does all the work of a link that needs only these inputs. How the inputs
+// of a module are cut into batches has no effect on what [Join] makes of them.
+func NewBatch(inputs []Input, options Options) (Batch, error) {
+	picks := make([]pick, 0, len(inputs))
+	for i, input := range inputs {
+		choices := input.Entries
+		if choices == nil {
+			choices = input.Unit.Choices()
 		}
-		if err := l.mergeInput(rest[:count], s); err != nil {
-			return err
+		if len(choices) == 0 {
+			return nil, refuse(BadInput, []int{i}, "leave it out; a library of exported functions must first be joined to its users with spirv-link",
+				"%s has no entry point", input.Name)
 		}
-		rest = rest[count:]
-	}
-	return nil
-}
-
-// reserve makes room for the case that nothing is shared. Pages that stay
-// untouched cost nothing, and growing would copy a large module five times over.
-func (l *linker) reserve() {
-	var words [spirv.SectionCount]int
-	for i := range l.picks {
-		u := l.unit(&l.picks[i])
-		for section := range words {
-			span := u.module.Span(spirv.Section(section))
-			words[section] += (span.End - span.Start) / len(u.entries)
+		for _, choice := range choices {
+			p := pick{input: i, source: input.Name, name: choice.Name, unit: input.Unit, index: choice.Index}
+			err := p.check()
+			if err == nil {
+				err = p.unshift()
+			}
+			if err == nil && options.Strip {
+				_, err = p.rewrite((*spirv.Module).StripNames, (*spirv.Module).StripDebugInfo)
+			}
+			if err != nil {
+				return nil, err
+			}
+			picks = append(picks, p)
 		}
 	}
-	for section, buffer := range map[spirv.Section]*[]uint32{
-		spirv.SectionNames: &l.names, spirv.SectionAnnotations: &l.decorations,
-		spirv.SectionGlobals: &l.sections[kindDeclaration], spirv.SectionFunctions: &l.sections[kindFunction],
-	} {
-		*buffer = make([]uint32, 0, words[section])
+	shifts := rayDataShifts(len(picks), func(i int) (traits, uint32) { return picks[i].parts().traits, picks[i].locations() })
+	b, err := merge(picks, shifts, options.Target)
+	if err != nil {
+		return nil, err
 	}
-	l.byKey = make(map[string]int32, 128+4*len(l.picks))
-	l.classes = make([]class, 0, words[spirv.SectionGlobals]/8)
+	return b.encode(), nil
 }
 
-func (l *linker) mergeInput(picks []pick, s *scratch) error {
-	u := l.unit(&picks[0])
-	groups := u.parts(picks[0].index).groups
-	if len(picks) > 1 {
-		groups = nil
-		for i := range picks {
-			groups = append(groups, u.parts(picks[i].index).groups...)
-		}
-		slices.Sort(groups)
-		groups = slices.Compact(groups)
-	}
-	s.begin(u)
-	if len(u.sources) > 0 {
-		l.ordinals = slices.Grow(l.ordinals[:0], len(u.sources))[:len(u.sources)]
-	}
-	for _, group := range groups {
-		if err := l.mergeGroup(picks[0].input, u, u.membersOf(group), s.ids); err != nil {
-			return err
-		}
-	}
+// merger is a batch being made.
+type merger struct {
+	batch
+	*scratch
+	byKey    map[string]uint32 // the group that has it
+	uses     []use             // by group
+	places   []place           // by id
+	byOrigin map[string]uint32
+	key      []uint32
+	sources  map[int32]uint32 // by source node of the current entry point, its group
+}
+
+// use tells which entry point last had a key, counting from 1, and how many times.
+type use struct{ entry, times uint32 }
+
+type place struct {
+	group uint32
+	// The digest of group number mentionedBy-1 calls the id by this alias.
+	mentionedBy, alias uint32
+}
+
+func merge(picks []pick, shifts []uint32, target spirv.Target) (*batch, error) {
+	m := merger{scratch: getScratch(), byKey: make(map[string]uint32, 128+4*len(picks)), byOrigin: map[string]uint32{}, sources: map[int32]uint32{}}
+	defer m.release()
+	m.scratch.sections.reset()
+	m.places = make([]place, 1, 1024)
 	for i := range picks {
-		l.translateEntryPoint(&picks[i], s)
+		if err := m.add(&picks[i], shifts[i], target); err != nil {
+			return nil, err
+		}
 	}
+	m.batch.groups = append(m.batch.groups, batchGroup{firstID: m.nextID()})
+	slices.Sort(m.called)
+	m.called = slices.Compact(m.called)
+	for i, s := range m.scratch.sections {
+		m.batch.sections[i].words, m.batch.sections[i].isID = slices.Clone(s.words), packBits(s.isID)
+	}
+	return &m.batch, nil
+}
+
+func (m *merger) nextID() spirv.ID { return spirv.ID(len(m.places)) }
+
+func (m *merger) add(p *pick, shift uint32, target spirv.Target) error {
+	locations, fits := p.locations(), p.fitsUpTo(target)
+	if err := p.shiftBy(shift); err != nil {
+		return err
+	}
+	u, e, parts := p.unit, p.entry(), p.parts()
+	ids := m.idTable(u)
+	for group := range parts.groups() {
+		at := m.addGroup(u, group, ids)
+		if k := u.nodes[group[0]].kind; k == kindSource || k == kindProcessed {
+			m.sources[group[0]] = at
+		}
+	}
+
+	out := &m.scratch.sections
+	body := u.module.Def(e.body)
+	added := batchEntry{
+		input: uint32(p.input), source: uint32(len(m.text)), origin: m.addOrigin(p.origin(shift, ids, m.sources)), groups: uint32(len(m.batch.groups)),
+		entryPoint: uint32(len(out[sectionEntryPoints].words)), nameWords: uint32(len(p.name)/4 + 1),
+		model: e.Model, memory: u.module.MemoryModel(), version: e.version, fits: fits, traits: parts.traits,
+		body: ids[e.body], result: ids[body[1]], signature: ids[body[4]], locations: locations, shift: shift,
+	}
+	m.text = append(m.text, spirv.StringWords(p.source)...)
+	if e.size.builtIn != 0 {
+		added.size, added.sizeDigest = ids[e.size.builtIn], u.sizeDigest(e.size)
+		for i, id := range e.size.parts {
+			added.sizeParts[i] = ids[id]
+		}
+	}
+	added.modes[0] = uint32(len(out[sectionModes].words))
+	if !u.writeEntryPoint(out, e, p.name, p.variables(), ids) {
+		return p.tooLong()
+	}
+	added.modes[1] = uint32(len(out[sectionModes].words))
+	m.entries = append(m.entries, added)
 	return nil
 }
 
-func (l *linker) mergeGroup(input int, u *Unit, members []int32, ids []spirv.ID) error {
-	number := func(base spirv.ID) spirv.ID {
-		for _, n := range members {
-			for _, id := range u.idsOf(n) {
-				ids[id] = base
-				base++
+// addGroup sets the ids of a group to those that it has in the batch, and returns its index there.
+func (m *merger) addGroup(u *Unit, group []int32, ids []spirv.ID) uint32 {
+	number := func(next spirv.ID) spirv.ID {
+		for _, n := range group {
+			next = u.number(n, next, ids)
+		}
+		return next
+	}
+	count := number(ownID) - ownID
+	k := u.nodes[group[0]].kind
+	m.pieces = u.piecesOf(m.pieces[:0], group)
+	m.key = append(m.key[:0], 0, uint32(k)) // the first word counts earlier twins
+	for _, piece := range m.pieces {
+		m.key = u.translate(m.key, piece, ids)
+	}
+
+	entry := uint32(len(m.entries) + 1)
+	at, seen := m.byKey[string(spirv.Bytes(m.key))]
+	if seen && m.uses[at].entry == entry {
+		m.key[0] = m.uses[at].times
+		m.uses[at].times++
+		at, seen = m.byKey[string(spirv.Bytes(m.key))]
+	}
+	if seen {
+		m.uses[at] = use{entry, 1}
+		number(m.batch.groups[at].firstID)
+		return at
+	}
+
+	at = uint32(len(m.batch.groups))
+	m.byKey[string(spirv.Bytes(m.key))] = at
+	m.uses = append(m.uses, use{entry, 1})
+	m.batch.groups = append(m.batch.groups, batchGroup{firstID: m.nextID(), kind: uint32(k)})
+	m.setDigest(u, at)
+	number(m.nextID())
+	for range count {
+		m.places = append(m.places, place{group: at})
+	}
+	m.writeGroup(u, group, at, ids)
+	return at
+}
+
+// setDigest hashes the key of a new group, with the ids from elsewhere numbered
+// by their first mention, and after it what each of them is.
+func (m *merger) setDigest(u *Unit, group uint32) {
+	at, keyEnd := 2, len(m.key)
+	for i, piece := range m.pieces {
+		for _, isID := range u.module.IsID()[piece.start:piece.end] {
+			if id := m.key[at]; isID && id < ownID {
+				place := &m.places[id]
+				if place.mentionedBy != group+1 {
+					place.mentionedBy, place.alias = group+1, uint32(len(m.key)-keyEnd)
+					used := &m.batch.groups[place.group]
+					m.key = append(append(m.key, used.digest[:]...), id-used.firstID)
+				}
+				m.key[at] = place.alias
 			}
+			at++
 		}
-		return base
-	}
-	number(ownID)
-	k := u.nodes[members[0]].kind
-	code := l.spell(u, members, ids)
-	key, decorations := spirv.Bytes(l.key), []byte(nil)
-	if k == kindUniqueType && len(members) == 1 {
-		key, decorations = key[:4*code], key[4*code:]
-	}
-
-	index, seen := l.byKey[string(key)]
-	if !seen {
-		index = int32(len(l.classes))
-		l.byKey[string(key)] = index
-		l.classes = append(l.classes, class{})
-	}
-	c := &l.classes[index]
-	if c.input != int32(input+1) {
-		c.input, c.taken = int32(input+1), 0
-	}
-	at, fresh := c.first, !seen || c.taken > 0 && int(c.taken) > len(l.twins[index])
-	switch {
-	case fresh:
-		at = placed{l.bound, l.counts[k]}
-		l.counts[k]++
-		if seen {
-			l.twins[index] = append(l.twins[index], at)
-		} else {
-			c.first = at
+		if i == 0 && len(m.pieces) > 1 && kind(m.key[1]) == kindUniqueType {
+			plain := digestOf(slices.Concat(m.key[:at], m.key[keyEnd:], []uint32{uint32(at)}))
+			m.decorated = append(m.decorated, decoratedType{plain, group, uint32(len(m.entries)), m.key[2] & 0xFFFF})
 		}
-	case c.taken > 0:
-		at = l.twins[index][c.taken-1]
 	}
-	c.taken++
-	end := number(at.base)
-	if fresh {
-		l.bound = end
-		if len(decorations) > 0 {
-			l.decorated[at.base] = string(decorations)
-		}
-		l.write(u, members, ids)
-	} else if k == kindUniqueType && l.decorated[at.base] != string(decorations) {
-		return refuse([]int{input}, "put it in a module of its own",
-			"%s decorates an %v unlike an earlier input, and a module may declare that type only once",
-			l.inputs[input].Name, u.module.At(u.span(members[0]).Start).Op())
-	}
-	if k == kindSource || k == kindProcessed {
-		position, _ := slices.BinarySearch(u.sources, members[0])
-		l.ordinals[position] = at.ordinal
-	}
-	return nil
+	m.key = append(m.key, uint32(keyEnd))
+	m.batch.groups[group].digest = digestOf(m.key)
 }
 
-// spell puts the key of a group in l.key, and returns its length without the annotations.
-func (l *linker) spell(u *Unit, members []int32, ids []spirv.ID) (code int) {
-	m := u.module
-	l.key = append(l.key[:0], uint32(u.nodes[members[0]].kind))
-	for _, n := range members {
-		l.key = translate(l.key, m, u.span(n), ids)
-	}
-	code = len(l.key)
-	decorations := uint32(m.Span(spirv.SectionAnnotations).Start)
-	for _, n := range members {
-		for _, offset := range u.annotationsOf(n) {
-			if offset >= decorations || u.nodes[n].kind.namesCount() {
-				l.key = translate(l.key, m, spanAt(m, int(offset)), ids)
-			}
-		}
-	}
-	return code
+func digestOf(words []uint32) (d digest) {
+	sum := sha256.Sum256(spirv.Bytes(words))
+	copy(spirv.Bytes(d[:]), sum[:])
+	return d
 }
 
-func spanAt(m *spirv.Module, offset int) spirv.Span {
-	return spirv.Span{Start: offset, End: offset + int(m.Words()[offset]>>16)}
-}
-
-// translate appends the words of a span, with its ids replaced.
-func translate(to []uint32, m *spirv.Module, span spirv.Span, ids []spirv.ID) []uint32 {
-	start := len(to)
-	to = append(to, m.Words()[span.Start:span.End]...)
-	added := to[start:]
-	for i, isID := range m.IsID()[span.Start:span.End] {
-		if isID {
-			added[i] = ids[added[i]]
-		}
+func (m *merger) writeGroup(u *Unit, group []int32, at uint32, ids []spirv.ID) {
+	if len(group) == 1 && u.isScalar(group[0]) {
+		m.pieces[0].section = sectionScalars
 	}
-	return to
-}
-
-// write adds a group to the output.
-func (l *linker) write(u *Unit, members []int32, ids []spirv.ID) {
-	m := u.module
-	for _, n := range members {
-		if u.nodes[n].forward && len(members) > 1 {
-			pointer := m.At(u.span(n).Start)
-			l.sections[kindDeclaration] = spirv.Append(l.sections[kindDeclaration], spirv.OpTypeForwardPointer, ids[pointer[1]], pointer[2])
+	for _, piece := range m.pieces {
+		u.write(&m.scratch.sections, piece, ids)
+		runs := &m.batch.sections[piece.section].runs
+		if last := len(*runs) - 1; last >= 0 && (*runs)[last].group == at {
+			*runs = (*runs)[:last]
 		}
+		*runs = append(*runs, run{at, uint32(len(m.scratch.sections[piece.section].words))})
 	}
-	decorations := uint32(m.Span(spirv.SectionAnnotations).Start)
-	for _, n := range members {
-		k, span := u.nodes[n].kind, u.span(n)
-		section := &l.sections[sectionOf[k]]
-		start := len(*section)
-		*section = translate(*section, m, span, ids)
-		switch first := m.At(span.Start); {
-		case k == kindVariable:
-			l.variables++
-			l.lines = l.lines || first.Op() == spirv.OpLine
-		case k == kindFunction:
+	for _, n := range group {
+		switch u.nodes[n].kind {
+		case kindVariable:
+			m.batch.groups[at].variables++
+		case kindFunction:
 			for _, to := range u.edgesOf(n) {
 				if u.nodes[to].kind == kindFunction {
-					l.called[ids[u.idsOf(to)[0]]] = true
+					m.called = append(m.called, ids[u.idsOf(to)[0]])
 				}
 			}
-		case first.Op() == spirv.OpExtInstWithForwardRefsKHR && !u.refersForward(n):
-			// What it refers to now comes before it, and this opcode is only valid otherwise.
-			(*section)[start] = first[0]&^0xFFFF | uint32(spirv.OpExtInst)
-		}
-		for _, offset := range u.annotationsOf(n) {
-			to := &l.names
-			if offset >= decorations {
-				to = &l.decorations
-			}
-			*to = translate(*to, m, spanAt(m, int(offset)), ids)
 		}
 	}
 }
 
-// refersForward reports whether n uses itself or something written after it.
-func (u *Unit) refersForward(n int32) bool {
-	in := u.module.At(u.span(n).Start)
-	return slices.Contains(in[min(5, len(in)):], in[2]) || slices.ContainsFunc(u.edgesOf(n), func(to int32) bool {
-		return to > n && u.nodes[to].group == u.nodes[n].group || u.nodes[to].kind == kindFunction
-	})
+// isScalar reports whether n is a scalar type or a plain constant of one. These go
+// first, so that the LocalSizeId of every entry point is defined before any
+// cooperative matrix type, as it must be.
+func (u *Unit) isScalar(n int32) bool {
+	switch u.module.At(u.span(n).Start).Op() {
+	case spirv.OpTypeBool, spirv.OpTypeInt, spirv.OpTypeFloat:
+		return len(u.edgesOf(n)) == 0
+	case spirv.OpConstant, spirv.OpSpecConstant, spirv.OpSpecConstantTrue, spirv.OpSpecConstantFalse:
+		edges := u.edgesOf(n)
+		return len(edges) == 1 && u.nodes[edges[0]].kind == kindUniqueType && u.isScalar(edges[0])
+	}
+	return false
+}
+
+func (m *merger) addOrigin(o origin) uint32 {
+	m.key = o.appendWords(m.key[:0])
+	at, seen := m.byOrigin[string(spirv.Bytes(m.key))]
+	if !seen {
+		at = uint32(len(m.origins))
+		m.byOrigin[string(spirv.Bytes(m.key))] = at
+		m.origins = append(m.origins, m.key...)
+	}
+	return at
 }

@@ -46,7 +46,7 @@ var stageCapabilities = map[spirv.Stage]spirv.Capability{
 }
 
 // inferNeeds takes from the module's needs those that an entry point provably lacks.
-func (u *Unit) inferNeeds(e *entry, groups []int32) spirv.Needs {
+func (u *Unit) inferNeeds(e *entry, nodes []int32) spirv.Needs {
 	m, all := u.module, u.module.Needs()
 	used := map[spirv.Capability]bool{}
 	if c, has := stageCapabilities[e.Model.Stage()]; has {
@@ -69,17 +69,15 @@ func (u *Unit) inferNeeds(e *entry, groups []int32) spirv.Needs {
 	for _, offset := range e.modes {
 		m.Enablers(offset, note)
 	}
-	for _, group := range groups {
-		for _, n := range u.membersOf(group) {
-			for offset, in := range m.In(u.span(n)) {
-				m.Enablers(offset, note)
-				for _, c := range typeCapabilities[[2]uint32{uint32(in.Op()), in.Word(2)}] {
-					used[c] = true
-				}
+	for _, n := range nodes {
+		for offset, in := range m.In(u.span(n)) {
+			m.Enablers(offset, note)
+			for _, c := range typeCapabilities[[2]uint32{uint32(in.Op()), in.Word(2)}] {
+				used[c] = true
 			}
-			for _, offset := range u.annotationsOf(n) {
-				m.Enablers(int(offset), note)
-			}
+		}
+		for _, offset := range u.annotationsOf(n) {
+			m.Enablers(int(offset), note)
 		}
 	}
 	if used[spirv.CapabilityRayQueryKHR] {

@@ -1,44 +1,25 @@
 package link
 
 import (
-	"encoding/binary"
-	"encoding/json"
-	"hash/crc32"
 	"slices"
-	"strings"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-// A module declares capabilities, extensions and source files for all of its
-// entry points at once. So that a split can give each its own back, a linked
-// module records which were whose.
-//
-// The record must be valid in SPIR-V 1.0, need no extension and mean nothing to
-// a driver; and another tool may edit the module around it. So it is JSON in
-// OpSourceExtension instructions at the end of their section, each starting
-// with recordPrefix, and it counts only while its checksum matches.
-const recordPrefix = "shaderbuild.origins.1 "
-
-type record struct {
-	Checksum uint32   `json:"crc32"` // of the module without the record
-	Origins  []origin `json:"origins"`
-	Entries  []int    `json:"entries"` // by entry point, its origin
-	Stubs    []int    `json:"stubs,omitempty"`
-}
-
-// origin is what the input of an entry point declared.
+// origin is what the input of an entry point declared. In a batch, the positions
+// are indexes of groups, and the ids are those of the batch.
 type origin struct {
+	Version      uint32                `json:"version,omitempty"` // in a record, 0 for that of the module
 	Generator    uint32                `json:"generator"`
 	Addressing   spirv.AddressingModel `json:"addressing,omitempty"`
 	Capabilities []uint32              `json:"capabilities"`
 	Extensions   []string              `json:"extensions,omitempty"`
 	RayDataShift uint32                `json:"ray_data_shift,omitempty"`
+	Size         spirv.ID              `json:"size,omitempty"`      // its WorkgroupSize built-in
+	Unused       []spirv.ID            `json:"unused,omitempty"`    // resources that the compiler left in
 	Sources      []uint32              `json:"sources,omitempty"`   // positions among OpSource and OpSourceExtension
 	Processed    []uint32              `json:"processed,omitempty"` // positions among OpModuleProcessed
 	Debug        []spirv.ID            `json:"debug,omitempty"`
-
-	notesUnknown bool // the last three lists do not apply
 }
 
 func (o *origin) needs() spirv.Needs {
@@ -49,32 +30,29 @@ func (o *origin) needs() spirv.Needs {
 	return sorted(needs)
 }
 
-func (u *Unit) generator(e *entry) uint32 {
-	if e.known != nil {
-		return e.known.Generator
+// origin describes an entry point that has just been merged into a batch.
+func (p *pick) origin(shift uint32, ids []spirv.ID, sourceGroups map[int32]uint32) origin {
+	u, e, parts := p.unit, p.entry(), p.parts()
+	o := origin{
+		Version: uint32(e.version), Generator: e.generator, RayDataShift: shift,
+		Addressing: parts.needs.Addressing, Capabilities: view[uint32](parts.needs.Capabilities), Extensions: parts.needs.Extensions,
 	}
-	return u.module.Generator()
-}
-
-func (l *linker) originOf(p *pick, ids []spirv.ID) origin {
-	u := l.unit(p)
-	parts := u.parts(p.index)
-	o := origin{Generator: u.generator(l.entry(p)), Addressing: parts.needs.Addressing, Extensions: parts.needs.Extensions}
-	if o.RayDataShift = l.shifts[p.input]; l.entry(p).known != nil {
-		o.RayDataShift += l.entry(p).known.RayDataShift
+	if p.raised {
+		o.Version = uint32(p.version)
 	}
-	for _, c := range parts.needs.Capabilities {
-		o.Capabilities = append(o.Capabilities, uint32(c))
+	if e.size.builtIn != 0 {
+		o.Size = ids[e.size.builtIn]
 	}
 	for _, n := range parts.notes {
-		position, _ := slices.BinarySearch(u.sources, n)
 		switch u.nodes[n].kind {
 		case kindSource:
-			o.Sources = append(o.Sources, uint32(l.ordinals[position]))
+			o.Sources = append(o.Sources, sourceGroups[n])
 		case kindProcessed:
-			o.Processed = append(o.Processed, uint32(l.ordinals[position]))
-		default:
+			o.Processed = append(o.Processed, sourceGroups[n])
+		case kindDebug, kindLateDebug:
 			o.Debug = append(o.Debug, ids[u.idsOf(n)[0]])
+		default:
+			o.Unused = append(o.Unused, ids[u.idsOf(n)[0]])
 		}
 	}
 	return o
@@ -83,101 +61,69 @@ func (l *linker) originOf(p *pick, ids []spirv.ID) origin {
 // notesOf finds the nodes that an origin lists.
 func (u *Unit) notesOf(o *origin) (notes []int32) {
 	firstProcessed, _ := slices.BinarySearchFunc(u.sources, kindProcessed, func(n int32, k kind) int { return int(u.nodes[n].kind) - int(k) })
-	take := func(positions []uint32, from []int32) {
+	byPosition := func(positions []uint32, from []int32) {
 		for _, at := range positions {
 			if uint64(at) < uint64(len(from)) {
 				notes = append(notes, from[at])
 			}
 		}
 	}
-	take(o.Sources, u.sources[:firstProcessed])
-	take(o.Processed, u.sources[firstProcessed:])
-	for _, id := range o.Debug {
-		if u.module.Def(id).Op().IsExtInst() && !u.isLocal(id) {
-			notes = append(notes, u.owner[id])
+	byID := func(ids []spirv.ID) {
+		for _, id := range ids {
+			if u.module.Def(id) != nil && !u.isLocal(id) {
+				notes = append(notes, u.owner[id])
+			}
 		}
 	}
+	byID(o.Unused)
+	byPosition(o.Sources, u.sources[:firstProcessed])
+	byPosition(o.Processed, u.sources[firstProcessed:])
+	byID(o.Debug)
 	return notes
 }
 
-// origins lists each distinct origin once.
-func (l *linker) origins() record {
-	r := record{Stubs: l.stubs}
-	index := map[string]int{}
-	var key []byte
-	for i := range l.picks {
-		o := &l.picks[i].origin
-		key = key[:0]
-		for _, list := range [][]uint32{{o.Generator, uint32(o.Addressing), o.RayDataShift}, o.Capabilities, o.Sources, o.Processed, o.Debug} {
-			key = append(binary.AppendUvarint(key, uint64(len(list))), spirv.Bytes(list)...)
-		}
-		for _, name := range o.Extensions {
-			key = append(append(key, name...), 0)
-		}
-		at, seen := index[string(key)]
-		if !seen {
-			at = len(r.Origins)
-			index[string(key)] = at
-			r.Origins = append(r.Origins, *o)
-		}
-		r.Entries = append(r.Entries, at)
-	}
-	return r
+func (o *origin) lists() [5]*[]uint32 {
+	return [...]*[]uint32{&o.Capabilities, &o.Unused, &o.Sources, &o.Processed, &o.Debug}
 }
 
-func checksum(pieces ...[]uint32) (sum uint32) {
-	for _, words := range pieces {
-		sum = crc32.Update(sum, crc32.IEEETable, spirv.Bytes(words))
+// appendWords encodes the origin, for a batch or as a key.
+func (o *origin) appendWords(words []uint32) []uint32 {
+	words = append(words, o.Version, o.Generator, uint32(o.Addressing), o.RayDataShift, o.Size, uint32(len(o.Extensions)))
+	for _, name := range o.Extensions {
+		words = append(words, spirv.StringWords(name)...)
 	}
-	return sum
-}
-
-func (r *record) encode() (words []uint32) {
-	const chunk = 60_000       // the specification promises strings of 65,535 characters
-	text, _ := json.Marshal(r) // numbers and strings always encode
-	for piece := range slices.Chunk(text, chunk) {
-		words = spirv.Append(words, spirv.OpSourceExtension, spirv.StringWords(recordPrefix+string(piece))...)
+	for _, list := range o.lists() {
+		words = append(append(words, uint32(len(*list))), *list...)
 	}
 	return words
 }
 
-func isOriginRecord(in spirv.Inst) bool {
-	if in.Op() != spirv.OpSourceExtension {
-		return false
+// originAt decodes an origin of the batch, in the terms of the output.
+func (b *joinedBatch) originAt(offset uint32) origin {
+	words := spirv.Inst(b.origins[offset:])
+	o := origin{Version: words[0], Generator: words[1], Addressing: spirv.AddressingModel(words[2]), RayDataShift: words[3], Size: words[4]}
+	o.Extensions = make([]string, words[5])
+	at := 6
+	for i := range o.Extensions {
+		o.Extensions[i], at = words.Text(at)
 	}
-	start, _ := in[:min(len(in), 8)].Text(1)
-	return strings.HasPrefix(start, "shaderbuild.origins.")
-}
+	for _, list := range o.lists() {
+		*list = slices.Clone(words[at+1:][:words[at]])
+		at += 1 + len(*list)
+	}
 
-// readOrigins takes in the module's record, if it has one that is whole and current.
-func (u *Unit) readOrigins() {
-	m := u.module
-	var text []byte
-	span := m.Span(spirv.SectionSources)
-	start := span.End
-	for offset, in := range m.In(span) {
-		if isOriginRecord(in) {
-			piece, _ := in.Text(1)
-			text = append(text, strings.TrimPrefix(piece, recordPrefix)...)
-			start = min(start, offset)
+	if o.Size != 0 {
+		o.Size = b.outputID(o.Size)
+	}
+	for _, ids := range [][]spirv.ID{o.Unused, o.Debug} {
+		for i, id := range ids {
+			ids[i] = b.outputID(id)
 		}
 	}
-	if text == nil {
-		return
-	}
-	var r record
-	outside := func(n int) func(int) bool { return func(i int) bool { return i < 0 || i >= n } }
-	if json.Unmarshal(text, &r) != nil || r.Checksum != checksum(m.Words()[:start], m.Words()[span.End:]) ||
-		len(r.Entries) != len(u.entries) || slices.ContainsFunc(r.Entries, outside(len(r.Origins))) ||
-		slices.ContainsFunc(r.Stubs, outside(len(u.entries))) {
-		return
-	}
-	for i, at := range r.Entries {
-		u.entries[i].known = &r.Origins[at]
-	}
-	for _, i := range r.Stubs {
-		if body := u.stubBody(u.entries[i].Function); body != 0 {
-			u.entries[i].body = body
+	for _, groups := range [][]uint32{o.Sources, o.Processed} {
+		for i, group := range groups {
+			groups[i] = b.bases[group]
 		}
 	}
+	return o
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // raiseSteps returns the rewrites that make a module of one version valid in a
-// later one. The longer interface lists of 1.4 are made while merging.
+// later one. The longer interface lists of 1.4 come from [pick.variables].
 func raiseSteps(from, to spirv.Version) (steps []step) {
 	for _, s := range []struct {
 		version spirv.Version
@@ -22,6 +22,31 @@ func raiseSteps(from, to spirv.Version) (steps []step) {
 		}
 	}
 	return steps
+}
+
+// variables returns the interface list. From SPIR-V 1.4 on it has every global that is used, each once.
+func (p *pick) variables() []spirv.ID {
+	u, e, parts := p.unit, p.entry(), p.parts()
+	if e.version >= spirv.Version14 || p.version < spirv.Version14 {
+		return e.variables
+	}
+	list := slices.Clone(e.variables)
+	for _, n := range parts.nodes[:parts.code] {
+		if u.nodes[n].kind == kindVariable {
+			list = append(list, u.idsOf(n)[0])
+		}
+	}
+	return distinct(list)
+}
+
+// distinct drops the ids that a list had before, in place.
+func distinct(list []spirv.ID) []spirv.ID {
+	listed := make(map[spirv.ID]bool, len(list))
+	return slices.DeleteFunc(list, func(id spirv.ID) bool {
+		again := listed[id]
+		listed[id] = true
+		return again
+	})
 }
 
 // replaceBufferBlocks turns each Uniform variable of a BufferBlock into a

@@ -1,14 +1,10 @@
 package link
 
-import (
-	"slices"
-
-	"github.com/shaderbuild/shaderbuild/spirv"
-)
+import "github.com/shaderbuild/shaderbuild/spirv"
 
 // The instructions of SPV_NV_ray_tracing name their payload by its Location,
 // which is looked up across the whole module. Nothing outside a module reads
-// these locations, so each input is given a range of its own.
+// these locations, so each entry point is given a range of its own.
 
 // rayDataOperand returns the word of op that holds such a location, or 0.
 func rayDataOperand(op spirv.Op) int {
@@ -23,12 +19,9 @@ func rayDataOperand(op spirv.Op) int {
 	return 0
 }
 
-// locatesRayData reports whether in is the Location of a payload or of callable data.
-func locatesRayData(m *spirv.Module, in spirv.Inst) bool {
-	if in.Op() != spirv.OpDecorate || spirv.Decoration(in[2]) != spirv.DecorationLocation || !m.Def(in[1]).Op().IsVariable() {
-		return false
-	}
-	switch spirv.StorageClass(m.Def(in[1])[3]) {
+// holdsRayData reports whether a variable is a payload or callable data.
+func holdsRayData(variable spirv.Inst) bool {
+	switch spirv.StorageClass(variable[3]) {
 	case spirv.StorageClassRayPayloadKHR, spirv.StorageClassIncomingRayPayloadKHR,
 		spirv.StorageClassCallableDataKHR, spirv.StorageClassIncomingCallableDataKHR:
 		return true
@@ -36,7 +29,14 @@ func locatesRayData(m *spirv.Module, in spirv.Inst) bool {
 	return false
 }
 
-func rayDataByLocation(m *spirv.Module) map[uint32][]spirv.ID {
+// locatesRayData reports whether in is the Location of such a variable.
+func locatesRayData(m *spirv.Module, in spirv.Inst) bool {
+	return in.Op() == spirv.OpDecorate && spirv.Decoration(in[2]) == spirv.DecorationLocation &&
+		m.Def(in[1]).Op() == spirv.OpVariable && holdsRayData(m.Def(in[1]))
+}
+
+// locateRayData returns the variables at each location.
+func locateRayData(m *spirv.Module) map[uint32][]spirv.ID {
 	variables := map[uint32][]spirv.ID{}
 	for _, in := range m.Section(spirv.SectionAnnotations) {
 		if locatesRayData(m, in) {
@@ -46,20 +46,66 @@ func rayDataByLocation(m *spirv.Module) map[uint32][]spirv.ID {
 	return variables
 }
 
-// rayDataShifts returns what to add to the locations of each input.
-func (l *linker) rayDataShifts() []uint32 {
-	shifts := make([]uint32, len(l.inputs))
-	if !slices.ContainsFunc(l.inputs, func(input Input) bool { return input.Unit.byLocation }) {
-		return shifts
-	}
-	next := uint32(0)
-	for i, input := range l.inputs {
-		base := next
-		for location := range rayDataByLocation(input.Unit.module) {
-			shifts[i], next = base, max(next, base+location+1)
+// rayDataUsed returns the variables that a function names by their location.
+func rayDataUsed(m *spirv.Module, function spirv.Span, located map[uint32][]spirv.ID) (variables []spirv.ID, err error) {
+	for offset, in := range m.In(function) {
+		if operand := rayDataOperand(in.Op()); operand != 0 {
+			location := m.Def(in[operand])
+			if location.Op() != spirv.OpConstant {
+				return nil, m.Errorf(offset, "the location of its ray data is not a plain constant")
+			}
+			variables = append(variables, located[location[3]]...)
 		}
 	}
+	return variables, nil
+}
+
+// locations returns a number above the location of all ray data of the entry point.
+func (p *pick) locations() (count uint32) {
+	u, parts := p.unit, p.parts()
+	if parts.traits&rayData == 0 {
+		return 0
+	}
+	for _, n := range parts.nodes {
+		for _, offset := range u.annotationsOf(n) {
+			if in := u.module.At(int(offset)); locatesRayData(u.module, in) {
+				count = max(count, in[3]+1)
+			}
+		}
+	}
+	return count
+}
+
+// rayDataShifts returns what to add to the locations of each of count entry points.
+func rayDataShifts(count int, describe func(i int) (traits, uint32)) []uint32 {
+	shifts := make([]uint32, count)
+	next, all := uint32(0), traits(0)
+	for i := range shifts {
+		traits, locations := describe(i)
+		all |= traits
+		if locations > 0 {
+			shifts[i], next = next, next+locations
+		}
+	}
+	if all&rayDataByLocation == 0 {
+		clear(shifts)
+	}
 	return shifts
+}
+
+func (p *pick) shiftBy(shift uint32) (err error) {
+	if shift != 0 {
+		_, err = p.rewrite(shiftRayData(shift))
+	}
+	return err
+}
+
+// unshift gives an entry point of a linked module its first locations back.
+func (p *pick) unshift() error {
+	if known := p.entry().known; known != nil {
+		return p.shiftBy(-known.RayDataShift)
+	}
+	return nil
 }
 
 func shiftRayData(shift uint32) step {
@@ -93,16 +139,4 @@ func shiftRayData(shift uint32) step {
 			w.Copy(in)
 		})
 	}
-}
-
-// unshiftRayData gives an entry point that is alone again its first locations back.
-func unshiftRayData(words []uint32, shift uint32) ([]uint32, error) {
-	u, err := Load(spirv.Bytes(words))
-	if err == nil {
-		u, err = u.rewritten([]step{shiftRayData(-shift)})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return u.Split(0)
 }

@@ -1,7 +1,6 @@
 package link
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -11,15 +10,22 @@ import (
 type Unit struct {
 	module *spirv.Module
 	graph
-	entries []entry
-	size    workgroupSize
+	entries         []entry
+	sizeDecoration  int  // the offset of the one that makes a WorkgroupSize built-in, or 0
+	hasRecord       bool // of origins, current or not
+	unusedResources func() []int32
 }
 
+// entry is an entry point as it was in its own input, as far as that is known.
 type entry struct {
 	spirv.EntryPoint
-	body  spirv.ID // the function, or what it calls if it is a stub of ours
-	modes []int    // offsets
-	known *origin  // what its own input declared, if that is known
+	known     *origin  // what the module records of it
+	body      spirv.ID // the function, or what it calls if it is a stub of ours
+	version   spirv.Version
+	generator uint32
+	variables []spirv.ID // the interface
+	modes     []int      // offsets, without those that size stands for
+	size      workgroupSize
 
 	once  sync.Once
 	parts parts
@@ -33,13 +39,12 @@ func Prepare(m *spirv.Module) (*Unit, error) {
 		return nil, err
 	}
 	u := &Unit{module: m}
-	for _, phase := range []func() error{u.findNodes, u.attachAnnotations, u.findEdges, u.findEntries, u.findWorkgroupSize} {
+	u.unusedResources = sync.OnceValue(u.findUnusedResources)
+	for _, phase := range []func() error{u.findNodes, u.attachAnnotations, u.findEdges, u.findEntries, u.readOrigins, u.findWorkgroupSizes} {
 		if err := phase(); err != nil {
 			return nil, err
 		}
 	}
-	u.findGroups()
-	u.readOrigins()
 	return u, nil
 }
 
@@ -109,44 +114,9 @@ func (u *Unit) findEntries() error {
 				return m.Errorf(e.Offset, "id %d is not a global variable", id)
 			}
 		}
-		u.entries[i].EntryPoint, u.entries[i].body, u.entries[i].modes = e, e.Function, modes[e.Function]
+		u.entries[i] = entry{EntryPoint: e, body: e.Function, version: m.Version(), generator: m.Generator(), variables: e.Interface, modes: modes[e.Function]}
 	}
 	return nil
-}
-
-// step is a rewrite of a whole module. It returns its argument if it has nothing to do.
-type step func(*spirv.Module) (*spirv.Module, error)
-
-func applySteps(m *spirv.Module, steps []step) (_ *spirv.Module, err error) {
-	for _, apply := range steps {
-		if m, err = apply(m); err != nil {
-			return nil, err
-		}
-	}
-	return m, nil
-}
-
-// rewritten returns the unit after steps, which keep the order of entry points.
-func (u *Unit) rewritten(steps []step) (*Unit, error) {
-	m, err := applySteps(u.module, steps)
-	if err != nil || m == u.module {
-		return u, err
-	}
-	next, err := Prepare(m)
-	if err != nil {
-		return nil, err
-	}
-	// The steps void the record of origins, so what it said of needs is carried over.
-	declared := m.Needs().Extensions
-	for i := range u.entries {
-		if known := u.entries[i].known; known != nil {
-			carried := *known
-			carried.Extensions = slices.DeleteFunc(slices.Clone(known.Extensions), func(name string) bool { return !slices.Contains(declared, name) })
-			carried.notesUnknown = true
-			next.entries[i].known = &carried
-		}
-	}
-	return next, nil
 }
 
 // dropExports removes the linkage that dxc gives the functions of a library.

@@ -6,81 +6,116 @@ import (
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-// workgroupSize is a unit's WorkgroupSize built-in. It overrides the LocalSize
-// of every entry point in a module, so it must become a mode of its own ones.
+// workgroupSize is what a WorkgroupSize built-in means to one entry point. The
+// built-in overrides the LocalSize of every entry point in a module, so where it
+// can it becomes a LocalSize of its own ones.
 type workgroupSize struct {
-	decoration    int       // its offset, or 0 if the unit has none
-	fixed         [3]uint32 // unless it is specializable
-	specializable spirv.ID  // the constant, if the program can still set a part of it
+	literal  bool // the entry point's first mode is a LocalSize of defaults
+	defaults [3]uint32
+	builtIn  spirv.ID // the constant, if a LocalSize cannot stand in for it
+	parts    [3]spirv.ID
 }
 
-func (u *Unit) findWorkgroupSize() error {
-	if u.size.decoration == 0 {
-		return nil
-	}
+func (u *Unit) findWorkgroupSizes() error {
 	m := u.module
-	constant := m.Def(m.At(u.size.decoration)[1])
-	if op := constant.Op(); op != spirv.OpConstantComposite && op != spirv.OpSpecConstantComposite || len(constant) != 6 {
-		return m.Errorf(u.size.decoration, "the WorkgroupSize built-in is not a composite of three constants")
-	}
-	for i, id := range constant[3:] {
-		if part := m.Def(id); part.Op() == spirv.OpConstant {
-			u.size.fixed[i] = part[3]
-		} else {
-			u.size.specializable = constant[2]
+	for i := range u.entries {
+		e := &u.entries[i]
+		var constant spirv.ID
+		switch {
+		case !e.Model.Stage().HasWorkgroups():
+			continue
+		case e.known != nil && e.known.Size != 0:
+			constant = e.known.Size
+		case u.sizeDecoration != 0:
+			constant = m.At(u.sizeDecoration)[1]
+		default:
+			continue
 		}
+		switch in := m.Def(constant); {
+		case (in.Op() == spirv.OpConstantComposite || in.Op() == spirv.OpSpecConstantComposite) && len(in) == 6:
+			e.size.parts = [3]spirv.ID(in[3:])
+		case in.Op() == spirv.OpConstantCompositeReplicateEXT || in.Op() == spirv.OpSpecConstantCompositeReplicateEXT:
+			e.size.parts = [3]spirv.ID{in[3], in[3], in[3]}
+		default:
+			return m.Errorf(e.Offset, "the WorkgroupSize built-in is not a composite of three constants")
+		}
+		u.applySize(e, constant)
 	}
 	return nil
 }
 
-// apply gives an entry point a fixed size now, and notes one that can be specialized.
-func (w *workgroupSize) apply(p *pick, e *entry, m *spirv.Module, ids []spirv.ID) {
-	switch {
-	case w.decoration == 0 || !e.Model.Stage().HasWorkgroups():
-	case w.specializable == 0:
-		p.setSize(spirv.OpExecutionMode, spirv.ExecutionModeLocalSize, w.fixed)
-	default:
-		p.size = ids[w.specializable]
-		for i, id := range m.Def(w.specializable)[3:] {
-			p.sizeIDs[i] = ids[id]
+func (u *Unit) applySize(e *entry, constant spirv.ID) {
+	hasMode := func(modes ...spirv.ExecutionMode) func(int) bool {
+		return func(offset int) bool { return slices.Contains(modes, spirv.ExecutionMode(u.module.At(offset)[2])) }
+	}
+	e.modes = slices.DeleteFunc(slices.Clone(e.modes), hasMode(spirv.ExecutionModeLocalSize, spirv.ExecutionModeLocalSizeId))
+	e.size.literal = !slices.ContainsFunc(e.modes, hasMode(spirv.ExecutionModeTileShadingRateQCOM))
+	for i, id := range e.size.parts {
+		part := u.module.Def(id)
+		e.size.defaults[i] = 1
+		if part.Op() == spirv.OpConstant || part.Op() == spirv.OpSpecConstant {
+			e.size.defaults[i] = part[3]
+		}
+		if part.Op() != spirv.OpConstant || !e.size.literal {
+			e.size.builtIn = constant
 		}
 	}
 }
 
-func (p *pick) setSize(op spirv.Op, mode spirv.ExecutionMode, size [3]uint32) {
-	modes := spirv.Append(nil, op, 0, uint32(mode), size[0], size[1], size[2])
-	for rest := p.modes; len(rest) > 0; rest = rest[rest[0]>>16:] {
-		if mode := spirv.ExecutionMode(rest[2]); mode != spirv.ExecutionModeLocalSize && mode != spirv.ExecutionModeLocalSizeId {
-			modes = append(modes, rest[:rest[0]>>16]...)
+// sizeDigest identifies a size by its value under every specialization. Merging
+// cannot tell that: it keeps equal constants apart for their names, or as twins.
+func (u *Unit) sizeDigest(size workgroupSize) digest {
+	digests := map[spirv.ID]digest{}
+	var w walker
+	w.begin(&u.graph, nil)
+	w.walk(u.owner[size.builtIn])
+	for _, n := range w.nodes {
+		var words []uint32
+		offset := u.span(n).Start
+		in := u.module.At(offset)
+		for i, word := range in {
+			if of := digests[word]; u.module.IsID()[offset+i] {
+				words = append(words, of[:]...)
+			} else {
+				words = append(words, word)
+			}
 		}
+		for _, offset := range u.annotationsOf(n) {
+			if note := u.module.At(int(offset)); note.Op() == spirv.OpDecorate && spirv.Decoration(note[2]) == spirv.DecorationSpecId {
+				words = append(words, note[3])
+			}
+		}
+		digests[in.Result()] = digestOf(words)
 	}
-	p.modes = modes
+	return digestOf(view[uint32]([]digest{digests[size.parts[0]], digests[size.parts[1]], digests[size.parts[2]]}))
 }
 
-// settleWorkgroupSizes deals with the sizes that can be specialized. The
-// built-in stays if it is the same for every entry point with workgroups, which
-// asks nothing new of the device. Otherwise each becomes a LocalSizeId.
-func (l *linker) settleWorkgroupSizes() error {
-	at := slices.IndexFunc(l.picks, func(p pick) bool { return p.size != 0 })
-	if at < 0 {
+// settleWorkgroupSizes deals with the built-ins that could not become a LocalSize.
+// One stays if it is right for every entry point with workgroups, which asks
+// nothing new of the device. Otherwise each becomes a LocalSizeId.
+func (j *joiner) settleWorkgroupSizes() error {
+	first := j.find(func(e *joinedEntry) bool { return e.size != 0 })
+	if first == nil {
 		return nil
 	}
-	first := &l.picks[at]
-	at = slices.IndexFunc(l.picks, func(p pick) bool { return p.size != first.size && l.entry(&p).Model.Stage().HasWorkgroups() })
-	if at < 0 {
-		l.decorations = spirv.Append(l.decorations, spirv.OpDecorate, first.size, uint32(spirv.DecorationBuiltIn), uint32(spirv.BuiltInWorkgroupSize))
+	unlike := func(a *joinedEntry) *joinedEntry {
+		return j.find(func(b *joinedEntry) bool { return b.traits&workgroups != 0 && b.sizeDigest != a.sizeDigest })
+	}
+	other := unlike(first)
+	if other == nil {
+		j.builtIn = first.batch.outputID(first.size)
 		return nil
 	}
-	if other := &l.picks[at]; l.Target < spirv.Vulkan13 {
-		return refuse([]int{first.input, other.input}, "use the target vulkan1.3, which has LocalSizeId, or "+apart,
-			"the WorkgroupSize built-in of %s is set by specialization constants and would also resize %s",
-			l.inputs[first.input].Name, l.describe(other))
+	if tiled := j.find(func(e *joinedEntry) bool { return e.size != 0 && e.traits&tileRate != 0 }); tiled != nil {
+		other = unlike(tiled)
+		return refuse(Incompatible, inputsOf(tiled, other), "take the local size out of the tile shader, or "+apart,
+			"%s has a tile shading rate, so its size must stay a WorkgroupSize built-in, which would also resize %s", tiled, other)
 	}
-	l.version = max(l.version, spirv.Version12) // nothing changes its meaning on the way there
-	for i := range l.picks {
-		if p := &l.picks[i]; p.size != 0 {
-			p.setSize(spirv.OpExecutionModeId, spirv.ExecutionModeLocalSizeId, p.sizeIDs)
-		}
+	if j.Target < spirv.Vulkan13 {
+		return refuse(NeedsTarget, inputsOf(first, other), "use the target vulkan1.3, which has LocalSizeId, or "+apart,
+			"the WorkgroupSize built-in of %s is set by specialization constants and would also resize %s", first.source(), other)
 	}
+	j.version = max(j.version, spirv.Version12) // nothing changes its meaning on the way there
+	j.sizesByID = true
 	return nil
 }

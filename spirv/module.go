@@ -148,7 +148,7 @@ func (m *Module) IsDebugSet(id ID) bool { return strings.Contains(m.SetName(id),
 type Needs struct {
 	Capabilities []Capability    `json:"capabilities"`
 	Extensions   []string        `json:"extensions"`
-	Addressing   AddressingModel `json:"-"`
+	Addressing   AddressingModel `json:"-" cbor:"addressing"`
 }
 
 // Needs returns what the module declares.

@@ -18,6 +18,11 @@ type decoder struct {
 
 var errShort = errors.New("an operand is missing")
 
+// unknown is an error about an operand that the grammar does not have.
+type unknown string
+
+func (u unknown) Error() string { return string(u) }
+
 // Enablers calls visit for the instruction at offset and for each enumerant in
 // it, with the capabilities and extensions of which the grammar asks for one.
 func (m *Module) Enablers(offset int, visit func([]Capability, []string)) {
@@ -34,7 +39,7 @@ func (d *decoder) instruction(offset int, info *instructionInfo) error {
 		return err
 	}
 	if d.at != d.end {
-		return errors.New("more operands than the grammar allows")
+		return unknown("more operands than the grammar allows")
 	}
 	return nil
 }
@@ -109,7 +114,10 @@ func (d *decoder) operand(o operand) error {
 	case shapeSpecOp:
 		op := d.word()
 		info := lookup(coreInstructions[:], op)
-		if info == nil || info.result != 2 || info.class != 0 || Op(op).IsExtInst() {
+		if info == nil {
+			return unknown(fmt.Sprintf("unknown opcode %d", op))
+		}
+		if info.result != 2 || info.class != 0 || Op(op).IsExtInst() {
 			return fmt.Errorf("opcode %d cannot make a specialization constant", op)
 		}
 		return d.operands(info.operands[2:])
@@ -152,7 +160,7 @@ func (d *decoder) enumerant(e *enumeration, value uint32) error {
 		if !e.parameters {
 			return nil
 		}
-		return fmt.Errorf("unknown %s %d, which may be newer than this release", e.name, value)
+		return unknown(fmt.Sprintf("unknown %s %d", e.name, value))
 	}
 	if d.visit != nil {
 		d.visit(v.capabilities, v.extensions)
@@ -171,7 +179,7 @@ func (d *decoder) extInst() error {
 	}
 	info := lookup(set.instructions, number)
 	if info == nil {
-		return fmt.Errorf("unknown instruction %d of %s", number, set.name)
+		return unknown(fmt.Sprintf("unknown instruction %d of %s", number, set.name))
 	}
 	if d.visit != nil {
 		d.visit(info.capabilities, info.extensions)
@@ -180,7 +188,7 @@ func (d *decoder) extInst() error {
 		return err
 	}
 	if d.at != d.end {
-		return fmt.Errorf("more operands than %s takes", info.name)
+		return unknown("more operands than " + info.name + " takes")
 	}
 	return nil
 }

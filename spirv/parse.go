@@ -22,6 +22,13 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("at byte %d: %s", 4*e.Offset, e.Message) }
 
+// ErrNewer is in the chain of an error about something that the grammar does not
+// have. Such a binary is most likely sound, and from a newer compiler.
+var ErrNewer = errors.New("the module seems newer than this release of shaderbuild; update shaderbuild, or use an older compiler")
+
+// Newer marks an error as one about something that the grammar does not have.
+func Newer(err error) error { return fmt.Errorf("%w: %w", err, ErrNewer) }
+
 // Errorf returns an [Error] about the instruction at a word offset.
 func (m *Module) Errorf(offset int, format string, args ...any) error {
 	return &Error{offset, Op(m.words[offset]).String() + ": " + fmt.Sprintf(format, args...)}
@@ -68,7 +75,9 @@ func ParseWords(words []uint32) (*Module, error) {
 	switch {
 	case words[0] != Magic:
 		return nil, &Error{0, "not a SPIR-V binary: the magic number is missing"}
-	case m.Version() < Version10 || m.Version() > Version16 || m.Version()&0xFF != 0:
+	case m.Version() > Version16 && m.Version()&0xFF0000FF == 0:
+		return nil, Newer(&Error{1, fmt.Sprintf("SPIR-V %v is not one of 1.0 to 1.6", m.Version())})
+	case m.Version() < Version10 || m.Version()&0xFF0000FF != 0:
 		return nil, &Error{1, fmt.Sprintf("SPIR-V version word %#x is not one of 1.0 to 1.6", words[1])}
 	case m.Bound() > MaxBound:
 		return nil, &Error{3, fmt.Sprintf("the id bound %d is above the limit of %d", m.Bound(), MaxBound)}
@@ -110,13 +119,17 @@ func (p *parser) instructions() error {
 		case offset+length > len(m.words):
 			return m.Errorf(offset, "truncated: it takes %d words and %d are left", length, len(m.words)-offset)
 		case info == nil:
-			return &Error{offset, fmt.Sprintf("unknown %v, which may be newer than this release", op)}
+			return Newer(&Error{offset, fmt.Sprintf("unknown %v", op)})
 		}
 		err := p.instruction(offset, info)
 		if err == nil {
 			err = p.place(offset, op, info)
 		}
 		if err != nil {
+			// The instructions of extensions, which start at 4096, also get their operands made optional.
+			if _, lacking := err.(unknown); lacking || err == errShort && op >= 4096 {
+				return Newer(m.Errorf(offset, "%v", err))
+			}
 			return m.Errorf(offset, "%v", err)
 		}
 		offset += length
@@ -179,7 +192,7 @@ func (p *parser) importSet(in Inst) error {
 	name, _ := in.Text(2)
 	set := importedSet{in[1], name, extendedSet(name)}
 	if set.instructions == nil && !strings.HasPrefix(name, "NonSemantic.") {
-		return fmt.Errorf("unknown instruction set %q", name)
+		return unknown(fmt.Sprintf("unknown instruction set %q", name))
 	}
 	if len(p.m.sets) == maxImports {
 		return fmt.Errorf("more than the limit of %d instruction sets", maxImports)

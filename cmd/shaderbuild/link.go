@@ -68,7 +68,7 @@ func (f *linkFlags) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	words, err := link.Link(inputs, f.Options)
 	if refusal, ok := errors.AsType[*link.Error](err); ok {
-		if strings.HasPrefix(refusal.Fix, "rename") {
+		if refusal.Kind == link.NameClash {
 			refusal.Fix += ", with NAME=IN.spv, or all with --name '{file}' or --name '{path}'"
 		}
 		return diag.Errorf(diag.Place{}, "%s", refusal.Cause).WithHint("%s", refusal.Fix)

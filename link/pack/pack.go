@@ -20,6 +20,9 @@ const (
 	HeaderSize  = ChecksumEnd + 4*int(SectionCount)
 )
 
+// maxWords is the size of the largest module that the reader writes: 1 GiB.
+const maxWords = 1 << 28
+
 // Section is one part of a pack.
 type Section int
 
@@ -36,7 +39,9 @@ const (
 	SectionDXIL
 	SectionDeclarations
 	SectionBodies
+	SectionTextIndexes
 	SectionKeys
+	SectionTexts
 	SectionShapes
 	SectionLinked
 	SectionCount
@@ -53,6 +58,7 @@ var (
 // Pack is an open pack. It refers to the bytes that it was opened on, and is safe for concurrent use.
 type Pack struct {
 	sections [SectionCount][]byte
+	shapes   [256][]byte // by code
 }
 
 // Open checks a pack's version and checksum.
@@ -64,7 +70,7 @@ func Open(data []byte) (*Pack, error) {
 	return p, err
 }
 
-// View is [Open] without the checksum, for a pack that is part of the program. It reads only the header.
+// View is [Open] without the checksum, for a pack that is part of the program. Its cost does not grow with the pack.
 func View(data []byte) (*Pack, error) {
 	switch {
 	case len(data) < len(Magic) || string(data[:len(Magic)]) != Magic:
@@ -84,6 +90,10 @@ func View(data []byte) (*Pack, error) {
 	}
 	if start != uint64(len(data)) {
 		return nil, ErrDamaged
+	}
+	for rest := p.sections[SectionShapes]; len(rest) > 0; {
+		code := rest[0]
+		p.shapes[code], rest = cutShape(rest[1:])
 	}
 	return p, nil
 }

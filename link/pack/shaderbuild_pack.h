@@ -41,13 +41,14 @@ typedef struct sbpack_macro {
 /* Names that end in an underscore are the reader's own. */
 enum {
 	SBPACK_NAMES_, SBPACK_MODULES_, SBPACK_SOURCES_, SBPACK_FUNCTIONS_, SBPACK_MACROS_, SBPACK_CODE_DIGESTS_,
-	SBPACK_LAYOUT_DIGESTS_, SBPACK_REFLECTION_, SBPACK_DXIL_, SBPACK_DECLARATIONS_, SBPACK_BODIES_, SBPACK_KEYS_,
-	SBPACK_SHAPES_, SBPACK_LINKED_, SBPACK_SECTIONS_
+	SBPACK_LAYOUT_DIGESTS_, SBPACK_REFLECTION_, SBPACK_DXIL_, SBPACK_DECLARATIONS_, SBPACK_BODIES_,
+	SBPACK_TEXT_INDEXES_, SBPACK_KEYS_, SBPACK_TEXTS_, SBPACK_SHAPES_, SBPACK_LINKED_, SBPACK_SECTIONS_
 };
 
 /* An open pack. It points into the bytes that it was opened on, and needs no closing. */
 typedef struct sbpack {
 	sbpack_bytes sections_[SBPACK_SECTIONS_];
+	uint16_t shapes_[256]; /* by code, where a shape is in its section, or 0 */
 } sbpack;
 
 /* ---- Bytes, numbers and lists ---- */
@@ -152,6 +153,25 @@ static inline uint32_t sbpack_crc_(const unsigned char* p, size_t size) {
 
 /* ---- Opening ---- */
 
+/* Reads past a shape, and returns whether it is whole: a part, an opcode in two bytes, and steps up to a 0. */
+static inline int sbpack_skip_shape_(sbpack_cursor_* in) {
+	uint32_t part = sbpack_next_(in);
+	in->at += 2;
+	while (sbpack_next_(in) != 0) {}
+	return part < 4 && in->at <= in->bytes.size;
+}
+
+static inline void sbpack_find_shapes_(sbpack* pack) {
+	sbpack_cursor_ in = {pack->sections_[SBPACK_SHAPES_], 0};
+	for (int code = 0; code < 256; code++) pack->shapes_[code] = 0;
+	while (in.at < in.bytes.size && in.at < 0xFFFF) {
+		uint32_t code = sbpack_next_(&in);
+		size_t start = in.at;
+		if (!sbpack_skip_shape_(&in)) break;
+		pack->shapes_[code] = (uint16_t)start;
+	}
+}
+
 static inline sbpack_result sbpack_refuse_(sbpack* pack, sbpack_result result) {
 	for (int s = 0; s < SBPACK_SECTIONS_; s++) {
 		pack->sections_[s].data = NULL;
@@ -160,7 +180,7 @@ static inline sbpack_result sbpack_refuse_(sbpack* pack, sbpack_result result) {
 	return result;
 }
 
-/* Opens a pack that is part of the program. It reads only the header. After a failure the pack is empty. */
+/* Opens a pack that is part of the program. Its cost does not grow with the pack. After a failure the pack is empty. */
 static inline sbpack_result sbpack_view(sbpack* pack, const void* data, size_t size) {
 	const unsigned char* bytes = (const unsigned char*)data;
 	size_t start = 12 + 4 * SBPACK_SECTIONS_;
@@ -174,6 +194,7 @@ static inline sbpack_result sbpack_view(sbpack* pack, const void* data, size_t s
 		pack->sections_[s].size = end - start;
 		start = end;
 	}
+	sbpack_find_shapes_(pack);
 	return start == size ? SBPACK_OK : sbpack_refuse_(pack, SBPACK_DAMAGED);
 }
 
@@ -276,19 +297,170 @@ static inline uint32_t sbpack_lookup(const sbpack* pack, const char* module_name
 	return found;
 }
 
-/* ---- Code ---- */
+/* ---- Code. A module is written in four parts at once, and each instruction by the steps of a shape. ---- */
+
+enum {
+	SBPACK_END_, SBPACK_ID_, SBPACK_RESULT_, SBPACK_KEPT_RESULT_, SBPACK_NUMBER_, SBPACK_FORWARD_, SBPACK_PAIR_, SBPACK_WORD_,
+	SBPACK_TEXT_, SBPACK_SHARED_TEXT_, SBPACK_NAME_, SBPACK_IDS_, SBPACK_MEMBER_, SBPACK_SAME_MEMBER_, SBPACK_NEXT_MEMBER_,
+	SBPACK_OFFSET_, SBPACK_OPCODE_, SBPACK_SKIP_, SBPACK_FIXED_NUMBER_ = 0x20, SBPACK_FIXED_ID_ = 0x80
+};
+
+/* What an entry's code starts with. */
+typedef struct sbpack_outline_ {
+	sbpack_result result;
+	int whole; /* the words are stored as they are */
+	sbpack_cursor_ declarations, bodies, name;
+	uint32_t header[5];
+	size_t starts[5]; /* of each part, and the size in words */
+} sbpack_outline_;
+
+static inline void sbpack_read_outline_(const sbpack* pack, uint32_t entry, sbpack_outline_* code) {
+	sbpack_cursor_* in = &code->declarations;
+	*in = sbpack_item_(pack, SBPACK_DECLARATIONS_, entry);
+	const uint32_t form = sbpack_next_(in);
+	code->whole = form == 0;
+	code->result = in->bytes.size > 0 ? SBPACK_OK : SBPACK_MISSING;
+	code->starts[4] = in->bytes.size > 0 ? (in->bytes.size - 1) / 4 : 0;
+	if (code->whole) return;
+
+	code->bodies = sbpack_item_(pack, SBPACK_BODIES_, entry);
+	code->name = sbpack_item_(pack, SBPACK_NAMES_, entry);
+	code->header[0] = 0x07230203u;
+	for (int i = 1; i < 5; i++) code->header[i] = sbpack_number_(in);
+	uint64_t size = 5;
+	for (int part = 0; part < 4; part++) {
+		code->starts[part] = (size_t)size;
+		size += sbpack_number_(in);
+		if (part == 0 && form == 2) size += (code->name.bytes.size + 3) / 4;
+	}
+	/* No byte gives more than 32 words, so a damaged size cannot ask for all memory. */
+	const uint64_t limit = 32 * ((uint64_t)in->bytes.size + code->bodies.bytes.size) + code->name.bytes.size + pack->sections_[SBPACK_TEXTS_].size;
+	if (form > 2 || in->at > in->bytes.size || size > limit || size > 1u << 28) code->result = SBPACK_DAMAGED;
+	code->starts[4] = code->result == SBPACK_OK ? (size_t)size : 0;
+}
+
+/* Writes a string as SPIR-V has it, and returns where the next word goes. After a fault that is past the end. */
+static inline size_t sbpack_write_text_(sbpack_cursor_* in, uint32_t* words, size_t at, size_t size) {
+	for (; at < size && in->at + 4 <= in->bytes.size; in->at += 4) {
+		const uint32_t word = sbpack_u32_(in->bytes.data + in->at);
+		if ((word - 0x01010101u) & ~word & 0x80808080u) break; /* it holds the NUL */
+		words[at++] = word;
+	}
+	if (at >= size) return size + 1;
+	words[at] = 0;
+	for (uint32_t shift = 0, byte; (byte = sbpack_next_(in)) != 0; shift += 8) words[at] |= byte << shift;
+	return at + 1;
+}
+
+static inline uint32_t sbpack_near_id_(uint32_t reference, const uint32_t* slots, uint32_t last) {
+	const uint32_t kept = slots[reference];
+	return reference < 16 ? last - reference : kept;
+}
+
+static inline uint32_t sbpack_read_id_(sbpack_cursor_* in, const uint32_t* slots, uint32_t last, uint32_t shift) {
+	const uint32_t reference = sbpack_next_(in);
+	if (reference < 253) return sbpack_near_id_(reference, slots, last);
+	const uint32_t number = sbpack_number_(in);
+	return reference == 253 ? shift + number : reference == 254 ? last + number : last - number;
+}
+
+/* Writes all the words of an entry, with shift added to every id. */
+static inline sbpack_result sbpack_decode_(const sbpack* pack, uint32_t entry, const sbpack_outline_* code, uint32_t* words, uint32_t shift) {
+	const size_t size = code->starts[4];
+	size_t next[4];
+	uint32_t slots[256], last = shift, member = 0, offset = 0;
+	sbpack_cursor_ texts = sbpack_item_(pack, SBPACK_TEXT_INDEXES_, entry), text;
+	for (int i = 0; i < 256; i++) slots[i] = 0;
+	for (int i = 0; i < 5; i++) words[i] = code->header[i];
+	for (int part = 0; part < 4; part++) next[part] = code->starts[part];
+
+	for (int half = 0; half < 2; half++) {
+		sbpack_cursor_ in = half == 0 ? code->declarations : code->bodies;
+		while (in.at < in.bytes.size) {
+			const uint32_t shape_code = in.bytes.data[in.at++];
+			const unsigned char* shape = pack->sections_[SBPACK_SHAPES_].data + pack->shapes_[shape_code];
+			if (shape_code == 255) {
+				shape = in.bytes.data + in.at;
+				if (!sbpack_skip_shape_(&in)) return SBPACK_DAMAGED;
+			} else if (pack->shapes_[shape_code] == 0) {
+				return SBPACK_DAMAGED;
+			}
+			const size_t first = next[shape[0]];
+			size_t at = first + 1;
+			uint32_t opcode = shape[1] | (uint32_t)shape[2] << 8;
+			for (const unsigned char* step = shape + 3; *step != SBPACK_END_; step++) {
+				uint32_t word;
+				if (*step >= SBPACK_FIXED_ID_) word = sbpack_near_id_(*step & 0x7Fu, slots, last);
+				else if (*step == SBPACK_ID_) word = sbpack_read_id_(&in, slots, last, shift);
+				else if (*step == SBPACK_RESULT_) word = ++last;
+				else if (*step >= SBPACK_FIXED_NUMBER_) word = *step - (uint32_t)SBPACK_FIXED_NUMBER_;
+				else switch (*step) {
+				case SBPACK_KEPT_RESULT_: word = slots[sbpack_next_(&in)] = ++last; break;
+				case SBPACK_NUMBER_: word = sbpack_number_(&in); break;
+				case SBPACK_FORWARD_: word = last + sbpack_number_(&in); break;
+				case SBPACK_MEMBER_: word = member = sbpack_number_(&in); offset = 0; break;
+				case SBPACK_SAME_MEMBER_: word = member; break;
+				case SBPACK_NEXT_MEMBER_: word = ++member; break;
+				case SBPACK_OFFSET_: word = offset += sbpack_number_(&in); break;
+				case SBPACK_OPCODE_: opcode += sbpack_number_(&in); continue;
+				case SBPACK_SKIP_: last += sbpack_number_(&in); continue;
+				case SBPACK_PAIR_:
+					word = sbpack_next_(&in);
+					if (at >= size) return SBPACK_DAMAGED;
+					words[at++] = word & 15;
+					word >>= 4;
+					break;
+				case SBPACK_WORD_:
+					if (in.at + 4 > in.bytes.size) return SBPACK_DAMAGED;
+					word = sbpack_u32_(in.bytes.data + in.at);
+					in.at += 4;
+					break;
+				case SBPACK_IDS_:
+					for (uint32_t count = sbpack_number_(&in); count > 0; count--) {
+						if (at >= size) return SBPACK_DAMAGED;
+						words[at++] = sbpack_read_id_(&in, slots, last, shift);
+					}
+					continue;
+				case SBPACK_TEXT_: at = sbpack_write_text_(&in, words, at, size); continue;
+				case SBPACK_NAME_:
+					text = code->name;
+					at = sbpack_write_text_(&text, words, at, size);
+					continue;
+				case SBPACK_SHARED_TEXT_:
+					text = sbpack_item_(pack, SBPACK_TEXTS_, sbpack_number_(&texts));
+					at = sbpack_write_text_(&text, words, at, size);
+					continue;
+				default: return SBPACK_DAMAGED;
+				}
+				if (at >= size) return SBPACK_DAMAGED;
+				words[at++] = word;
+			}
+			if (at > size) return SBPACK_DAMAGED;
+			words[first] = (uint32_t)(at - first) << 16 | opcode;
+			next[shape[0]] = at;
+		}
+		if (in.at != in.bytes.size) return SBPACK_DAMAGED;
+	}
+	for (int part = 0; part < 4; part++)
+		if (next[part] != code->starts[part + 1]) return SBPACK_DAMAGED;
+	return SBPACK_OK;
+}
 
 /* Returns the size of an entry's SPIR-V in 32-bit words, or 0 if it has none. */
 static inline size_t sbpack_code_words(const sbpack* pack, uint32_t entry) {
-	return sbpack_item_(pack, SBPACK_DECLARATIONS_, entry).bytes.size / 4;
+	sbpack_outline_ code;
+	sbpack_read_outline_(pack, entry, &code);
+	return code.starts[4];
 }
 
 /* Writes an entry's SPIR-V, exactly as it was packed. The capacity is in words. */
 static inline sbpack_result sbpack_code(const sbpack* pack, uint32_t entry, uint32_t* words, size_t capacity) {
-	sbpack_bytes item = sbpack_item_(pack, SBPACK_DECLARATIONS_, entry).bytes;
-	if (item.size == 0) return SBPACK_MISSING;
-	if (capacity < item.size / 4) return SBPACK_TOO_SMALL;
-	for (size_t i = 0; i < item.size / 4; i++) words[i] = sbpack_u32_(item.data + 4 * i);
+	sbpack_outline_ code;
+	sbpack_read_outline_(pack, entry, &code);
+	if (code.result != SBPACK_OK) return code.result;
+	if (capacity < code.starts[4]) return SBPACK_TOO_SMALL;
+	if (!code.whole) return sbpack_decode_(pack, entry, &code, words, 0);
+	for (size_t i = 0; i < code.starts[4]; i++) words[i] = sbpack_u32_(code.declarations.bytes.data + 1 + 4 * i);
 	return SBPACK_OK;
 }
 

@@ -2,7 +2,7 @@
 //
 // [NewBatch] does all the work that needs only some of the entries, so it can
 // run in parallel and its bytes can be cached. [Join] does little more than copy.
-// A pack depends only on its entries, and not on how they were cut into batches.
+// A pack depends only on its entries and their order, and not on how they were cut into batches.
 package packer
 
 import (
@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/link/pack"
 )
@@ -39,19 +40,46 @@ var errBatch = errors.New("a batch of packed entries is damaged")
 
 // NewBatch encodes entries.
 func NewBatch(entries []Entry) (Batch, error) {
-	var batch Batch
+	var code encoder
+	var rows []byte
 	for i := range entries {
 		e := &entries[i]
 		r, err := e.describe()
 		if err != nil {
 			return nil, fmt.Errorf("cannot pack %q: %w", e.Name, err)
 		}
-		r[pack.SectionDeclarations] = e.SPIRV
+		if len(e.SPIRV) > 0 {
+			code.encode(&r, e.Name, e.SPIRV)
+		}
 		for _, item := range r {
-			batch = append(binary.AppendUvarint(batch, uint64(len(item))), item...)
+			rows = appendItem(rows, item)
 		}
 	}
-	return batch, nil
+	var texts []byte
+	for _, text := range code.texts.list {
+		texts = appendItem(texts, []byte(text))
+	}
+	return appendItem(appendItem(appendItem(nil, code.usedShapes[:]), texts), rows), nil
+}
+
+func appendItem(out, item []byte) []byte {
+	return append(binary.AppendUvarint(out, uint64(len(item))), item...)
+}
+
+// items reads what [appendItem] wrote.
+type items struct {
+	rest    []byte
+	damaged bool
+}
+
+func (in *items) next() (item []byte) {
+	size, n := binary.Uvarint(in.rest)
+	if n <= 0 || size > uint64(len(in.rest)-n) {
+		in.rest, in.damaged = nil, true
+		return nil
+	}
+	item, in.rest = in.rest[n:n+int(size)], in.rest[n+int(size):]
+	return item
 }
 
 // describe encodes all of an entry but its SPIR-V.
@@ -95,18 +123,54 @@ func digestItem(digest uint64) []byte {
 	return binary.LittleEndian.AppendUint64(nil, digest)
 }
 
-// appendRows adds the batch's entries to rows. They refer to its bytes.
-func (b Batch) appendRows(rows []row) ([]row, error) {
-	for len(b) > 0 {
-		var r row
-		for s := range r {
-			size, n := binary.Uvarint(b)
-			if n <= 0 || size > uint64(len(b)-n) {
-				return nil, errBatch
-			}
-			r[s], b = b[n:n+int(size)], b[n+int(size):]
-		}
-		rows = append(rows, r)
-	}
-	return rows, nil
+// contents is what some batches hold. It refers to their bytes.
+type contents struct {
+	shapes shapeSet
+	texts  textTable
+	rows   []row
 }
+
+func (c *contents) add(batch Batch) error {
+	in := items{rest: batch}
+	used, texts, rows := in.next(), items{rest: in.next()}, items{rest: in.next()}
+	if in.damaged || len(used) != len(c.shapes) {
+		return errBatch
+	}
+	for code, mark := range used {
+		c.shapes[code] |= mark
+	}
+	var textIndexes []int // by index in the batch
+	for len(texts.rest) > 0 {
+		textIndexes = append(textIndexes, c.texts.index(asString(texts.next())))
+	}
+	for len(rows.rest) > 0 {
+		c.rows = append(c.rows, row{})
+		r := &c.rows[len(c.rows)-1]
+		for s := range r {
+			r[s] = rows.next()
+		}
+		var err error
+		if r[pack.SectionTextIndexes], err = renumber(r[pack.SectionTextIndexes], textIndexes); err != nil {
+			return err
+		}
+	}
+	if texts.damaged || rows.damaged {
+		return errBatch
+	}
+	return nil
+}
+
+// renumber replaces each number in data by its place in a table.
+func renumber(data []byte, table []int) (out []byte, err error) {
+	for len(data) > 0 {
+		index, n := binary.Uvarint(data)
+		if n <= 0 || index >= uint64(len(table)) {
+			return nil, errBatch
+		}
+		out, data = binary.AppendUvarint(out, uint64(table[index])), data[n:]
+	}
+	return out, nil
+}
+
+// asString views bytes that no longer change.
+func asString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

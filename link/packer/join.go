@@ -9,7 +9,6 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/link/pack"
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -26,7 +25,13 @@ var ErrTooLarge = errors.New("the pack would be larger than the limit of 2 GiB; 
 
 // Join returns the pack of the batches' entries, which may come in any order.
 func Join(batches []Batch, modules ...Linked) ([]byte, error) {
-	rows, err := sortedRows(batches)
+	c := contents{rows: make([]row, 0, 64*len(batches))}
+	for _, batch := range batches {
+		if err := c.add(batch); err != nil {
+			return nil, err
+		}
+	}
+	rows, err := sortRows(c.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +47,10 @@ func Join(batches []Batch, modules ...Linked) ([]byte, error) {
 		switch s {
 		case pack.SectionKeys:
 			out = appendKeys(out, rows)
+		case pack.SectionTexts:
+			out = lists.append(out, len(c.texts.list), func(i int) []byte { return []byte(c.texts.list[i]) })
 		case pack.SectionShapes:
+			out = c.shapes.append(out)
 		case pack.SectionLinked:
 			out = lists.append(out, len(modules), func(i int) []byte {
 				return slices.Concat([]byte(modules[i].Module), []byte{0}, spirv.Bytes(modules[i].Words))
@@ -59,14 +67,8 @@ func Join(batches []Batch, modules ...Linked) ([]byte, error) {
 	return out, nil
 }
 
-func sortedRows(batches []Batch) (sorted []*row, err error) {
-	rows := make([]row, 0, 64*len(batches))
-	for _, batch := range batches {
-		if rows, err = batch.appendRows(rows); err != nil {
-			return nil, err
-		}
-	}
-	sorted = make([]*row, len(rows))
+func sortRows(rows []row) ([]*row, error) {
+	sorted := make([]*row, len(rows))
 	for i := range rows {
 		sorted[i] = &rows[i]
 	}
@@ -115,7 +117,7 @@ func (w *listWriter) append(out []byte, count int, item func(i int) []byte) []by
 		fresh = fresh[:0]
 		for i := group; i < min(group+pack.GroupSize, count); i++ {
 			data := item(i)
-			key := unsafe.String(unsafe.SliceData(data), len(data))
+			key := asString(data)
 			tag := 2 * len(data)
 			if equal, seen := w.first[key]; seen {
 				tag = 2*equal + 1

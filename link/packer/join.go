@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/link/pack"
@@ -20,7 +19,10 @@ type Linked struct {
 	Words  []uint32
 }
 
-// ErrTooLarge is the error for a pack whose offsets would not fit.
+// MaxBytes is the size of the largest pack.
+const MaxBytes = 1<<31 - 1
+
+// ErrTooLarge is the error for more than [MaxBytes].
 var ErrTooLarge = errors.New("the pack would be larger than the limit of 2 GiB; use several modules")
 
 // Join returns the pack of the batches' entries, which may come in any order.
@@ -58,7 +60,7 @@ func Join(batches []Batch, modules ...Linked) ([]byte, error) {
 		default:
 			out = lists.append(out, len(rows), func(i int) []byte { return rows[i][s] })
 		}
-		if len(out) >= math.MaxInt32 {
+		if len(out) > MaxBytes {
 			return nil, ErrTooLarge
 		}
 		binary.LittleEndian.PutUint32(out[pack.ChecksumEnd+4*s:], uint32(len(out)))

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/link/pack"
+	"github.com/shaderbuild/shaderbuild/link/packer"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// openPack reads a pack, and gives its size. It returns nil for any other file.
+func openPack(path string) (*pack.Pack, int, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, 0, nil //nolint:nilerr // reading it as a module reports that
+	}
+	defer file.Close()
+	magic := make([]byte, len(pack.Magic))
+	if _, err := file.ReadAt(magic, 0); err != nil || string(magic) != pack.Magic {
+		return nil, 0, nil //nolint:nilerr // as above
+	}
+	data, err := io.ReadAll(io.LimitReader(file, packer.MaxBytes))
+	if err != nil {
+		return nil, 0, err
+	}
+	p, err := pack.Open(data)
+	if errors.Is(err, pack.ErrVersion) {
+		return nil, 0, diag.Errorf(diag.Place{File: path}, "%v", err).WithHint("use a newer shaderbuild")
+	} else if err != nil {
+		return nil, 0, diag.Errorf(diag.Place{File: path}, "%v", err).WithHint("build or copy it again")
+	}
+	return p, len(data), nil
+}
+
+// packedUnit returns the SPIR-V of an entry of the pack at path.
+func packedUnit(path string, e pack.Entry) (*link.Unit, error) {
+	var unit *link.Unit
+	words, err := e.Code()
+	if err == nil {
+		unit, err = link.Load(spirv.Bytes(words))
+	}
+	if err != nil {
+		return nil, diag.Errorf(diag.Place{File: path}, "%s: %v", e.Name(), err)
+	}
+	return unit, nil
+}

@@ -143,8 +143,12 @@ func sortInterface(out *Reflection) {
 			return cmp.Or(cmp.Compare(a.Location, b.Location), cmp.Compare(a.Component, b.Component), cmp.Compare(a.Index, b.Index), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type))
 		})
 	}
-	slices.SortFunc(out.BuiltIns, func(a, b BuiltInVariable) int {
-		return cmp.Or(cmp.Compare(truth(a.Output), truth(b.Output)), cmp.Compare(a.Name, b.Name), cmp.Compare(truth(a.InBlock), truth(b.InBlock)), cmp.Compare(a.Semantic, b.Semantic))
+	slices.SortStableFunc(out.BuiltIns, func(a, b BuiltInVariable) int {
+		order := cmp.Or(cmp.Compare(truth(a.Output), truth(b.Output)), cmp.Compare(truth(a.InBlock), truth(b.InBlock)))
+		if a.InBlock { // stages must agree on the order of the block
+			return order
+		}
+		return cmp.Or(order, cmp.Compare(a.Name, b.Name), cmp.Compare(a.Semantic, b.Semantic))
 	})
 	out.BuiltIns = slices.Compact(out.BuiltIns)
 	slices.SortFunc(out.Captures, func(a, b Capture) int {
@@ -190,6 +194,6 @@ func attribute(parts []Varying) VertexInput {
 			row.Parts = append(row.Parts, AttributePart{part.Component, part.Name, part.Shape.String()})
 		}
 	}
-	row.Type, row.Format = shape.String(), shape.vertexFormat()
+	row.Shape, row.Type, row.Format = shape, shape.String(), shape.vertexFormat()
 	return row
 }

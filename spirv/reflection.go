@@ -83,22 +83,6 @@ type Block struct {
 	Members  []Member `json:"members,omitempty"`
 }
 
-// Member is a field of a buffer, or of a struct inside one.
-type Member struct {
-	Name         string   `json:"name,omitempty"`
-	Type         string   `json:"type"`   // of the element, for an array
-	Offset       uint32   `json:"offset"` // from the start of the enclosing struct
-	Size         uint32   `json:"size"`
-	Array        []uint32 `json:"array,omitempty"`         // outermost first; 0 has no size
-	ArrayStride  uint32   `json:"array_stride,omitempty"`  // for a pointer, of what it points to
-	InnerStrides []uint32 `json:"inner_strides,omitempty"` // of Array[1:]
-	MatrixStride uint32   `json:"matrix_stride,omitempty"`
-	RowMajor     bool     `json:"row_major,omitempty"` // in SPIR-V's terms, the opposite of HLSL's
-	PointsTo     string   `json:"points_to,omitempty"`
-	Members      []Member `json:"members,omitempty"`
-	Shape        Shape    `json:"-" cbor:"shape,omitzero"` // zero for a struct
-}
-
 // Pointee is a struct that the shader reaches through a device address or a descriptor heap.
 type Pointee struct {
 	Block
@@ -138,6 +122,7 @@ type VertexInput struct {
 	Format   uint32          `json:"format"` // the VkFormat that matches Type exactly
 	Semantic string          `json:"semantic,omitempty"`
 	Parts    []AttributePart `json:"parts,omitempty"` // unless one variable has the whole attribute
+	Shape    Shape           `json:"-" cbor:"shape"`
 }
 
 // AttributePart is a variable that takes some components of a vertex attribute.

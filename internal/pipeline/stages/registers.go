@@ -25,22 +25,23 @@ func CheckBindings(job *compile.Job, r *spirv.Reflection) diag.List {
 		if b.Type != spirv.Mutable || canShare(b.Aliases) {
 			continue
 		}
-		var touched []spirv.View
-		var names []string
-		for j, view := range b.Aliases {
-			names = append(names, spellView(view))
-			if r.Touched[i][j] {
-				touched = append(touched, view)
-			}
-		}
-		d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and one descriptor cannot serve them all", and(names), b.Set, b.Binding)
+		d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and one descriptor cannot serve them all", spellViews(b.Aliases), b.Set, b.Binding)
 		d.Hint = collisionFix(job, r, b)
-		if canShare(touched) {
+		if canShare(touchedViews(r, i)) {
 			d.Severity = diag.Warning
 		}
 		found = append(found, d)
 	}
 	return found
+}
+
+func touchedViews(r *spirv.Reflection, binding int) (touched []spirv.View) {
+	for i, view := range r.Bindings[binding].Views() {
+		if r.Touched[binding][i] {
+			touched = append(touched, view)
+		}
+	}
+	return touched
 }
 
 // canShare reports whether views are aliases that Vulkan allows, or the bindless arrays of a mutable descriptor.
@@ -78,37 +79,55 @@ func registerClass(v spirv.View) byte {
 	return 't'
 }
 
-func collisionFix(job *compile.Job, r *spirv.Reflection, b *spirv.Binding) string {
-	first := registerClass(b.Aliases[0])
-	oneClass := !slices.ContainsFunc(b.Aliases, func(v spirv.View) bool { return registerClass(v) != first })
-	if job.Language == compile.GLSL || oneClass {
-		return "give each a binding of its own"
-	}
-	// No register is higher than its binding, so ranges wider than the highest binding cannot overlap.
+func oneRegisterClass(views []spirv.View) bool {
+	return !slices.ContainsFunc(views, func(v spirv.View) bool { return registerClass(v) != registerClass(views[0]) })
+}
+
+// roomyShift gives a setting that keeps the register classes apart. No register is
+// higher than its binding, so ranges wider than the highest binding cannot overlap.
+func roomyShift(reflections ...*spirv.Reflection) string {
 	step := uint64(128)
-	for _, other := range r.Bindings {
-		for step <= uint64(other.Binding) {
-			step *= 2
+	for _, r := range reflections {
+		for i := range r.Bindings {
+			for step <= uint64(r.Bindings[i].Binding) {
+				step *= 2
+			}
 		}
 	}
-	shift := fmt.Sprintf("shift = { t = 0, s = %d, b = %d, u = %d }", step, 2*step, 3*step)
+	return fmt.Sprintf("shift = { t = 0, s = %d, b = %d, u = %d }", step, 2*step, 3*step)
+}
+
+const ownBinding = "give each a binding of its own"
+
+func collisionFix(job *compile.Job, r *spirv.Reflection, b *spirv.Binding) string {
+	if job.Language == compile.GLSL || oneRegisterClass(b.Aliases) {
+		return ownBinding
+	}
+	shift := roomyShift(r)
 	if slices.ContainsFunc(job.Shifts, func(s compile.Shift) bool { return s.By != 0 }) {
 		return "the shifts leave too little room between the register classes; set " + shift + " in the manifest, or change a [[vk::binding]]"
 	}
 	return "Vulkan has one range of bindings for t, s, b and u registers; add " + shift + " to the manifest, or give each its own [[vk::binding]]"
 }
 
-// spellView gives the name and the kind of a variable.
-func spellView(v spirv.View) string {
-	kind := strings.ReplaceAll(v.Type.String(), "_", " ")
-	if v.Count != 1 {
-		kind += spirv.ArraySuffix([]uint32{v.Count})
+// spellViews gives the names and the kinds of variables.
+func spellViews(views []spirv.View) string {
+	var items []string
+	for _, v := range views {
+		kind := strings.ReplaceAll(v.Type.String(), "_", " ")
+		if v.Count != 1 {
+			kind += spirv.ArraySuffix([]uint32{v.Count})
+		}
+		items = append(items, fmt.Sprintf("%s (%s)", cmp.Or(v.Name, v.TypeName, "a variable"), kind))
 	}
-	return fmt.Sprintf("%s (%s)", cmp.Or(v.Name, v.TypeName, "a variable"), kind)
+	return and(items)
 }
 
-// and joins two or more items as a sentence does.
+// and joins items as a sentence does.
 func and(items []string) string {
 	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
 	return strings.Join(items[:last], ", ") + " and " + items[last]
 }

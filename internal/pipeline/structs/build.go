@@ -1,0 +1,318 @@
+package structs
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/manifest"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// hostType is a type of the host's language. Exactly one of scalar, element, record and own is set.
+type hostType struct {
+	size  uint32
+	align uint32 // what its place allows, which is less than natural in a packed record
+	// natural is the alignment that the language would give it.
+	natural uint32
+	label   string // a part of an identifier
+	id      string // the same for equal bytes, whatever the language and the types table
+
+	scalar  spirv.Scalar
+	element *hostType
+	length  uint32
+	record  *record
+	own     *mapping
+}
+
+// role tells what a record stands for.
+type role uint8
+
+const (
+	shaderStruct role = iota
+	padded            // an element, and the rest of its stride
+	strided           // an array of padded elements, the last of which has no padding
+	constants         // the specialization constants of an entry point
+)
+
+// record is a struct of the host's language.
+type record struct {
+	role   role
+	base   string   // its name, unless another record has that too
+	layout [32]byte // tells it from others of that name
+	id     string
+	fields []field // by offset, without padding
+	size   uint32
+	pack   uint32 // the greatest alignment of a field, if that must be less than natural; else 0
+	users  []string
+
+	name          string
+	defaults, ids string // for constants, the names of its function and its table
+}
+
+type field struct {
+	name     string
+	offset   uint32
+	t        *hostType
+	comment  string
+	constant spirv.SpecConstant
+}
+
+// alias is a second name for a type.
+type alias struct {
+	base   string
+	layout [32]byte
+	t      *hostType
+	about  string
+	// For the element of a block's last array:
+	isTail bool
+	offset uint32
+
+	name, offsetName string
+}
+
+// space is where a type must fit. Shaders can put a member right after the last
+// scalar of another, and at less than the alignment that the host would give it.
+type space struct{ bytes, align uint32 }
+
+var anywhere = space{math.MaxUint32, 8}
+
+type placed struct {
+	*layout
+	space
+}
+
+type builder struct {
+	*gathered
+	own      ownTypes
+	embed    *manifest.Embed
+	user     string
+	built    map[placed]*hostType
+	records  map[string]*record // by id
+	aliases  map[string]*alias
+	problems diag.List
+}
+
+func newBuilder(g *gathered, own ownTypes, e *manifest.Embed) *builder {
+	return &builder{gathered: g, own: own, embed: e, built: map[placed]*hostType{}, records: map[string]*record{}, aliases: map[string]*alias{}}
+}
+
+func (b *builder) buildAll() {
+	for _, u := range b.users {
+		b.user = u.name
+		done := map[root]bool{}
+		for _, r := range u.roots {
+			if !done[r] {
+				done[r] = true
+				b.block(r)
+			}
+		}
+		for _, list := range u.constants {
+			b.constants(list)
+		}
+	}
+}
+
+// block builds what is fixed of a block, and the element of its last array if that has no size.
+func (b *builder) block(r root) {
+	last := &r.members[len(r.members)-1]
+	if !last.unsized() {
+		b.use(b.structIn(r.layout, anywhere))
+		return
+	}
+	if len(r.members) > 1 {
+		b.use(b.record(r.layout, r.members[:len(r.members)-1], last.offset, 8))
+	}
+	stride := last.levels[0].stride
+	element := b.pad(b.member(last, 1, space{stride, lowestBit(stride)}), stride)
+	b.use(element)
+	a := &alias{base: r.name + "_" + plain(last.name), layout: r.digest, t: element, isTail: true, offset: last.offset,
+		about: fmt.Sprintf("An element of %s in %s.", plain(last.name), r.name)}
+	if isElements(last) {
+		if element.record == nil || element.record.role == shaderStruct {
+			return // the source names the type
+		}
+		a.base, a.isTail, a.about = cmp.Or(r.variable, r.name)+"_element", false, fmt.Sprintf("An element of %s.", cmp.Or(r.variable, r.name))
+	}
+	b.aliases[fmt.Sprint(a.base, a.offset, element.id)] = a
+}
+
+// use notes that the entry point at hand reads a type.
+func (b *builder) use(t *hostType) {
+	for t.element != nil {
+		t = t.element
+	}
+	if r := t.record; r != nil && (r.users == nil || r.users[len(r.users)-1] != b.user) {
+		r.users = append(r.users, b.user)
+		for _, f := range r.fields {
+			b.use(f.t)
+		}
+	}
+}
+
+// member builds a member from one of its array levels inward.
+func (b *builder) member(m *member, from int, in space) *hostType {
+	if from < len(m.levels) {
+		l := m.levels[from]
+		return b.array(l, in, func(element space) *hostType { return b.member(m, from+1, element) })
+	}
+	if m.inner != nil {
+		return b.structIn(m.inner, in)
+	}
+	shape := m.shape
+	if shape.Columns == 1 {
+		return b.numbers(shape, in.align)
+	}
+	if m.stride%shape.Bytes == 0 && m.stride >= shape.Rows*shape.Bytes && shape.Columns*m.stride <= in.bytes {
+		shape.Rows = m.stride / shape.Bytes // each column is as long as the stride
+		return b.numbers(shape, in.align)
+	}
+	shape.Columns = 1
+	return b.array(level{m.shape.Columns, m.stride}, in, func(column space) *hostType { return b.numbers(shape, column.align) })
+}
+
+// numbers builds a scalar, or a vector or matrix without gaps.
+func (b *builder) numbers(shape spirv.Shape, align uint32) *hostType {
+	t := &hostType{size: shape.Bytes, align: min(shape.Bytes, align), natural: shape.Bytes, scalar: shape.Scalar}
+	if inner := shape; shape.Columns > 1 {
+		inner.Columns = 1
+		t = arrayOf(b.numbers(inner, align), shape.Columns)
+	} else if shape.Rows > 1 {
+		inner.Rows = 1
+		t = arrayOf(b.numbers(inner, align), shape.Rows)
+	}
+	t.label = plain(shape.String())
+	t.id = fmt.Sprint(t.label, "/", t.align)
+	if own := b.own[shape.String()]; own != nil && t.align == t.natural {
+		t.scalar, t.element, t.own = "", nil, own
+	}
+	return t
+}
+
+func arrayOf(element *hostType, length uint32) *hostType {
+	return &hostType{size: length * element.size, align: element.align, natural: element.natural, element: element, length: length,
+		label: fmt.Sprintf("%sx%d", element.label, length), id: fmt.Sprintf("%s[%d]", element.id, length)}
+}
+
+// array builds an array. The element is made to fit the space that the last one has.
+func (b *builder) array(l level, in space, build func(space) *hostType) *hostType {
+	head := (l.length - 1) * l.stride
+	element := build(space{min(l.stride, in.bytes-min(head, in.bytes)), min(in.align, lowestBit(l.stride))})
+	if element.size == l.stride || l.length == 1 {
+		return arrayOf(element, l.length)
+	}
+	fields := []field{{name: "head", t: arrayOf(b.pad(element, l.stride), l.length-1)}, {name: "last", offset: head, t: element}}
+	return b.keep(&record{role: strided, base: fmt.Sprintf("Array%d_Stride%d_%s", l.length, l.stride, element.label), fields: fields, size: head + element.size}, element.align)
+}
+
+func (b *builder) pad(element *hostType, stride uint32) *hostType {
+	if element.size == stride {
+		return element
+	}
+	return b.keep(&record{role: padded, base: fmt.Sprintf("Stride%d_%s", stride, element.label), fields: []field{{name: "value", t: element}}, size: stride}, element.align)
+}
+
+// structIn builds a struct. It is as long as the elements of arrays of it wherever
+// that fits, so that one type serves alone and in arrays.
+func (b *builder) structIn(l *layout, in space) *hostType {
+	key := placed{l, in}
+	if t := b.built[key]; t != nil {
+		return t
+	}
+	size := uint32(0)
+	for _, stride := range l.strides {
+		if stride <= in.bytes && (size == 0 || stride == in.bytes) {
+			size = stride
+		}
+	}
+	for align := min(l.widest, in.align); size == 0; align /= 2 {
+		if rounded := roundUp(l.end, align); rounded <= in.bytes || align == 1 {
+			size = max(rounded, 1)
+		}
+	}
+	t := b.record(l, l.members, size, in.align)
+	b.built[key] = t
+	return t
+}
+
+// record builds members into a struct of a given size.
+func (b *builder) record(l *layout, members []member, size, align uint32) *hostType {
+	align = min(align, l.widest, lowestBit(size))
+	if own := b.own[l.name]; own != nil {
+		return b.ownStruct(own, l, size, align)
+	}
+	for i := range members {
+		if m := &members[i]; lowestBit(m.offset) < m.widest() {
+			align = min(align, lowestBit(m.offset))
+		}
+	}
+	r := &record{base: l.name, layout: l.digest, size: size}
+	for i := range members {
+		m, end := &members[i], size
+		if i+1 < len(members) {
+			end = members[i+1].offset
+		}
+		if m.unsized() || m.offset+m.extent() > end {
+			b.refuse(l, m)
+			continue
+		}
+		r.fields = append(r.fields, field{name: cmp.Or(m.name, fmt.Sprint("member", i)), offset: m.offset, t: b.member(m, 0, space{end - m.offset, align}), comment: m.comment})
+	}
+	return b.keep(r, align)
+}
+
+func (b *builder) refuse(l *layout, m *member) {
+	b.problems = append(b.problems, diag.Errorf(b.embed.Key.Child("structs").Place(), "%s in %s of %s overlaps what follows it, so no struct can match", m.name, l.name, b.user).
+		WithHint("move the members apart in the shader, or leave its module out with modules"))
+}
+
+func (b *builder) ownStruct(own *mapping, l *layout, size, align uint32) *hostType {
+	if own.size != 0 && own.size != size {
+		b.problems = append(b.problems, diag.Errorf(own.key.Place(), "%s takes %d bytes in one place and %d in another, and %s cannot be both", l.name, min(own.size, size), max(own.size, size), own.host).
+			WithHint("remove this line, so that each gets a type of its own"))
+	}
+	own.size = size
+	return &hostType{size: size, align: align, natural: align, label: l.name, id: fmt.Sprint(l.name, "/", size), own: own}
+}
+
+func (b *builder) constants(list []spirv.SpecConstant) {
+	r, align := &record{role: constants, base: plain(b.user) + "_Constants"}, uint32(1)
+	for _, c := range list {
+		offset := roundUp(r.size, c.Size)
+		t := &hostType{size: c.Size, align: c.Size, natural: c.Size, scalar: c.Type, id: fmt.Sprint(c)}
+		r.fields = append(r.fields, field{name: c.Name, offset: offset, t: t, comment: fmt.Sprintf("%s, id %d", c.Type, c.ID), constant: c})
+		r.size, align = offset+c.Size, max(align, c.Size)
+	}
+	r.size = roundUp(r.size, align)
+	b.keep(r, align)
+}
+
+// keep gives the type of a record, of which equal ones are declared once.
+func (b *builder) keep(r *record, align uint32) *hostType {
+	key := fmt.Appendf(nil, "%d %s %x %d", r.role, r.base, r.layout, r.size)
+	natural := uint32(1)
+	for _, f := range r.fields {
+		key = fmt.Appendf(key, "\n%q %d %s", f.name, f.offset, f.t.id)
+		natural = max(natural, f.t.natural)
+	}
+	if natural > align {
+		r.pack = align
+	}
+	digest := sha256.Sum256(key)
+	r.id = fmt.Sprintf("%x", digest)
+	if r.role != shaderStruct {
+		r.layout = digest
+	}
+	if b.records[r.id] == nil {
+		b.records[r.id] = r
+	}
+	align = min(align, natural)
+	return &hostType{size: r.size, align: align, natural: align, label: r.base, id: r.id, record: b.records[r.id]}
+}
+
+// lowestBit gives the greatest alignment that an offset has.
+func lowestBit(n uint32) uint32 { return cmp.Or(n&-n, 8) }
+
+func roundUp(n, align uint32) uint32 { return (n + align - 1) / align * align }

@@ -1,0 +1,156 @@
+package structs
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// namer hands out identifiers. A name that two layouts would get goes to neither, so
+// that no program is ever handed the other one in silence: each gets a digest of its layout appended.
+type namer struct {
+	language
+	prefix      string
+	taken       map[string]bool
+	fromShaders map[string]bool
+	aliases     []*alias // by name
+}
+
+func newNamer(l language, prefix string) *namer {
+	return &namer{language: l, prefix: prefix, taken: map[string]bool{}, fromShaders: map[string]bool{}}
+}
+
+// nameAll names everything, and gives the records by name, each after those that it holds.
+func (n *namer) nameAll(records map[string]*record, aliases map[string]*alias) []*record {
+	list := slices.SortedFunc(maps.Values(records), func(a, b *record) int {
+		return cmp.Or(cmp.Compare(a.role, b.role), strings.Compare(a.base, b.base), bytes.Compare(a.layout[:], b.layout[:]), cmp.Compare(b.size, a.size), strings.Compare(a.id, b.id))
+	})
+	for _, key := range slices.Sorted(maps.Keys(aliases)) {
+		n.aliases = append(n.aliases, aliases[key])
+	}
+	namesakes := map[string][]*record{}
+	for _, r := range list {
+		namesakes[r.base] = append(namesakes[r.base], r)
+	}
+	for _, r := range list {
+		n.nameRecord(r, namesakes[r.base])
+	}
+	n.nameAliases()
+	for _, r := range list {
+		if group := namesakes[r.base]; len(group) > 1 && group[0] == r {
+			n.aliasByUser(group)
+		}
+		if r.role == constants {
+			r.defaults, r.ids = n.claim(r.name[len(n.prefix):]+"_defaults"), n.claim(r.name[len(n.prefix):]+"_map")
+		}
+	}
+	slices.SortFunc(n.aliases, func(a, b *alias) int { return strings.Compare(a.name, b.name) })
+	return inOrderOfUse(list)
+}
+
+func (n *namer) nameRecord(r *record, namesakes []*record) {
+	name := r.base
+	if namesakes[0].layout != namesakes[len(namesakes)-1].layout {
+		name += suffix(r.layout)
+	}
+	// One layout has several types where some place has no room for its padding. The longest is the usual one.
+	first, _ := slices.BinarySearchFunc(namesakes, r, func(a, b *record) int { return bytes.Compare(a.layout[:], b.layout[:]) })
+	if namesakes[first] != r {
+		name += fmt.Sprint("_Size", r.size)
+	}
+	r.name = n.claim(name)
+	members := map[string]bool{}
+	for i := range r.fields {
+		f := &r.fields[i]
+		f.name = unique(members, n.identifier(memberName(f.name)))
+		n.fromShaders[f.name] = true
+	}
+}
+
+func (n *namer) nameAliases() {
+	count := map[string]int{}
+	for _, a := range n.aliases {
+		count[a.base]++
+	}
+	for _, a := range n.aliases {
+		name := a.base
+		if count[name] > 1 {
+			name += suffix(a.layout)
+		}
+		a.name = n.claim(name)
+		if a.isTail {
+			a.offsetName = n.claim(name + "_offset")
+		}
+	}
+}
+
+// aliasByUser names each of several types of one name after the entry points that read no other.
+// Such a name outlasts a change to the layout.
+func (n *namer) aliasByUser(namesakes []*record) {
+	count := map[string]int{}
+	for _, r := range namesakes {
+		for _, user := range r.users {
+			count[user]++
+		}
+	}
+	for _, r := range namesakes {
+		for _, user := range r.users {
+			if count[user] == 1 && r.role == shaderStruct {
+				n.aliases = append(n.aliases, &alias{t: &hostType{record: r}, name: n.claim(plain(user) + "_" + r.base), about: fmt.Sprintf("The %s of %s.", r.base, plain(user))})
+			}
+		}
+	}
+}
+
+func suffix(layout [32]byte) string { return fmt.Sprintf("_L%x", layout[:3]) }
+
+func (n *namer) claim(name string) string {
+	name = n.identifier(name)
+	name = unique(n.taken, n.prefix+name)
+	n.fromShaders[name] = true
+	return name
+}
+
+func unique(taken map[string]bool, name string) string {
+	free := name
+	for i := 2; taken[free]; i++ {
+		free = fmt.Sprint(strings.TrimSuffix(name, "_"), "_", i)
+	}
+	taken[free] = true
+	return free
+}
+
+// memberName keeps a name that is an identifier, and makes one of any other.
+func memberName(name string) string {
+	isReserved := strings.Contains(name, "__") || len(name) > 1 && name[0] == '_' && name[1] >= 'A' && name[1] <= 'Z'
+	if isReserved || strings.ContainsFunc(name, func(r rune) bool { return !isWordCharacter(r) }) {
+		return cmp.Or(plain(name), "member")
+	}
+	return name
+}
+
+func inOrderOfUse(records []*record) (ordered []*record) {
+	done := map[*record]bool{}
+	var visit func(r *record)
+	visit = func(r *record) {
+		if r == nil || done[r] {
+			return
+		}
+		done[r] = true
+		for _, f := range r.fields {
+			t := f.t
+			for t.element != nil {
+				t = t.element
+			}
+			visit(t.record)
+		}
+		ordered = append(ordered, r)
+	}
+	for _, r := range records {
+		visit(r)
+	}
+	return ordered
+}

@@ -1,0 +1,68 @@
+package spirv
+
+import (
+	"slices"
+	"strings"
+)
+
+// Member is a field of a buffer, or of a struct inside one.
+type Member struct {
+	Name         string   `json:"name,omitempty"`
+	Type         string   `json:"type"`   // of the element, for an array
+	Offset       uint32   `json:"offset"` // from the start of the enclosing struct
+	Size         uint32   `json:"size"`
+	Array        []uint32 `json:"array,omitempty"`         // outermost first; 0 has no size
+	ArrayStride  uint32   `json:"array_stride,omitempty"`  // for a pointer, of what it points to
+	InnerStrides []uint32 `json:"inner_strides,omitempty"` // of Array[1:]
+	MatrixStride uint32   `json:"matrix_stride,omitempty"`
+	RowMajor     bool     `json:"row_major,omitempty"` // in SPIR-V's terms, the opposite of HLSL's
+	PointsTo     string   `json:"points_to,omitempty"`
+	Members      []Member `json:"members,omitempty"`
+	Shape        Shape    `json:"-" cbor:"shape,omitzero"` // zero for a struct
+}
+
+// IsStruct reports whether the member is a struct, or an array of them.
+func (m *Member) IsStruct() bool { return m.Shape == Shape{} }
+
+// Stride gives the bytes between the elements of one level of Array.
+func (m *Member) Stride(level int) uint32 {
+	if level == 0 {
+		return m.ArrayStride
+	}
+	return m.InnerStrides[level-1]
+}
+
+// Stored gives the shape as it lies in memory, where a row-major matrix has its rows as columns.
+func (m *Member) Stored() Shape {
+	shape := m.Shape
+	if m.RowMajor {
+		shape.Rows, shape.Columns = shape.Columns, shape.Rows
+	}
+	return shape
+}
+
+// Unwrapped looks through the structs in which slangc stores arrays and matrices.
+func (m Member) Unwrapped() Member {
+	isMatrix := strings.HasPrefix(m.Type, "_MatrixStorage_")
+	if !isMatrix && !strings.HasPrefix(m.Type, "_Array_") || len(m.Members) != 1 || len(m.Members[0].Array) == 0 {
+		return m
+	}
+	data := m.Members[0].Unwrapped()
+	if isMatrix && data.Shape.Columns == 1 {
+		// Slang's rows are SPIR-V's columns.
+		data.Shape.Columns, data.MatrixStride, data.RowMajor = data.Array[0], data.ArrayStride, strings.Contains(m.Type, "_ColMajor")
+		if data.RowMajor {
+			data.Shape.Rows, data.Shape.Columns = data.Shape.Columns, data.Shape.Rows
+		}
+		data.Type, data.Array = data.Shape.String(), nil
+	}
+	if len(m.Array) > 0 {
+		strides := m.InnerStrides
+		if len(data.Array) > 0 {
+			strides = slices.Concat(strides, []uint32{data.ArrayStride}, data.InnerStrides)
+		}
+		data.Array, data.ArrayStride, data.InnerStrides = slices.Concat(m.Array, data.Array), m.ArrayStride, strides
+	}
+	data.Name, data.Offset = m.Name, m.Offset
+	return data
+}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 )
 
@@ -28,6 +29,21 @@ func TestCode(t *testing.T) {
 		{"int a;", "int a; /* open", false},
 		{"/* a */", "/* a /* b */", false}, // dxc warns
 		{"#version 310 es\n", "// c\n#version 310 es\n", false},
+		{"#version 450\nint a;", "// c\n#version 450\n// d\nint  a;\n", true},
+		{"#version 450\n", "#version 450 //--------------\n", false},
+		{"#version 450\n", "#version /**/ 450\n", false},
+		{"#include <a>\n#endif", " #include <a> // c\n#endif // d\n", true},
+		{"#include <a>\n", "#include /**/ <a>\n", false},
+		{"#warning a /* b */\n", "#warning a /* b\n*/\n", false},
+		{"if (a) /**/;", "if (a) /*\n*/;", false},
+		{"F(a\nb)", "F(a\n  b)", false},
+		{"F(a\n\tb)", "F(a // c\n\n  b)", true},
+		{"a =+ b;", "a = + b;", false},
+		{"a b", "a\fb", false},
+		{"//a \\\n//b\nint a;\nint b;", "//a \\\n//b\nint a; // c\nint b;", true},
+		{"//a \\ \nint a;\nint b;", "//a \\ \nint a; // c\nint b;", false},
+		{"#error don't\nint a;", "#error don't\n// c\nint a;", true},
+		{"#error don't /* a\n*/", "#error don't /* a\n*/ // c", false},
 	} {
 		if same := bytes.Equal(Code([]byte(c.a)), Code([]byte(c.b))); same != c.same {
 			t.Errorf("%q and %q: same code is %v, want %v", c.a, c.b, same, c.same)
@@ -46,6 +62,7 @@ func TestText(t *testing.T) {
 func FuzzComments(f *testing.F) {
 	f.Add([]byte("a /* b */ \"c//\" // d\n#include <e>\n"))
 	f.Add([]byte("/*/"))
+	f.Add([]byte("/**/#version 310 es //\nf(a,\n 'b' /*\n*/) // c \\\n//\n#define A \\\n 1"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		blank := Blank(text)
 		if len(blank) != len(text) || bytes.Count(blank, []byte("\n")) != bytes.Count(text, []byte("\n")) {
@@ -53,6 +70,18 @@ func FuzzComments(f *testing.F) {
 		}
 		if code := Code(text); len(code) > len(text)+1 {
 			t.Errorf("the code is longer than the text: %q", code)
+		}
+		code, plain := Plain(text)
+		if !plain {
+			return
+		}
+		// Otherwise a text that is in doubt could pass for the code of another.
+		if again, plain := Plain(code); !plain || !bytes.Equal(again, code) {
+			t.Errorf("the code %q has the code %q", code, again)
+		}
+		same := func(a, b Token) bool { return bytes.Equal(a.Text, b.Text) && a.Kind == b.Kind && a.First == b.First }
+		if !slices.EqualFunc(slices.Collect(Tokens(text)), slices.Collect(Tokens(code)), same) {
+			t.Errorf("the code %q has other tokens", code)
 		}
 	})
 }

@@ -192,6 +192,9 @@ func (l *lexer) until(at int, closing byte, escapes bool) int {
 	for escaped := false; ; {
 		c, next := l.peek(at)
 		switch {
+		case c == '\n' && bytes.HasPrefix(l.text[at:], []byte(continuation)):
+			at += len(continuation)
+			continue
 		case c == '\n':
 			return at
 		case c == closing && !escaped:

@@ -1,0 +1,175 @@
+package compile
+
+import (
+	"context"
+	"crypto/sha256"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+)
+
+// A cut-off spares a compile whose result is known although its input changed.
+// Each applies only to text and flags that the compiler's cutoffRules list as
+// safe for it. docs/cut-offs.md gives the whole argument.
+
+// cutoffs is a set of cut-offs.
+type cutoffs uint8
+
+const (
+	// byCode reuses a result after edits to comments, indentation and empty lines.
+	byCode cutoffs = 1 << iota
+	// byTokens shares a result between jobs with the same [Fingerprint].
+	byTokens
+
+	neither cutoffs = 0
+	both            = byCode | byTokens
+)
+
+// onlyIf returns the set if a condition holds.
+func (c cutoffs) onlyIf(condition bool) cutoffs {
+	if condition {
+		return c
+	}
+	return neither
+}
+
+// Dependencies turns the probes of a compile or a fingerprint into what the job's result
+// depends on. A file counts without its comments where no line or column can reach the result.
+func (j *Job) Dependencies(files *depgraph.Snapshot, probes []Probe, warnings diag.List, debugInfo bool) []depgraph.Dep {
+	ignoresComments := !debugInfo && !j.Debug && allowedBy(j.surveys(files, probes), j.Compiler)&byCode != 0
+	deps := make([]depgraph.Dep, len(probes))
+	for i, probe := range probes {
+		kind := depgraph.Bytes
+		if probe.AnyCase {
+			kind = depgraph.Spelling
+		} else if ignoresComments && !cites(warnings, probe.Path) {
+			kind = depgraph.Code
+		}
+		deps[i] = files.Observe(kind, probe.Path)
+	}
+	return deps
+}
+
+// cites reports whether a diagnostic may give a line of a file. It goes by the
+// file's name alone, since compilers spell paths in their own ways.
+func cites(list diag.List, file string) bool {
+	return slices.ContainsFunc(list, func(d diag.Diagnostic) bool {
+		name := strings.ToLower(path.Base(file))
+		return strings.Contains(strings.ToLower(d.File), name) || strings.Contains(strings.ToLower(d.Message), name) || cites(d.Notes, file)
+	})
+}
+
+// Fingerprint is what a job is known by once it is preprocessed.
+type Fingerprint struct {
+	// Digest covers the tokens, how the source spells them, and the settings that act after
+	// the preprocessor. If a job gave no diagnostics and no debug info, and probed nothing
+	// beyond Probes, then a job with the same Digest and compiler gives the same.
+	Digest [sha256.Size]byte
+	// Probes are the preprocessor's. The modules that Slang imports are not among them.
+	Probes []Probe
+}
+
+// Fingerprint runs the job's preprocessor. It gives up where equal tokens would not
+// prove an equal result, and without a worker, where it would cost as much as a compile.
+func (r *Runner) Fingerprint(ctx context.Context, tool *Tool, job *Job, files *depgraph.Snapshot) (*Fingerprint, bool) {
+	if !job.CanShare(files, []Probe{{Path: job.Source}}) {
+		return nil, false
+	}
+	output, probes, ok := r.Preprocess(ctx, tool, job, files)
+	if !ok {
+		return nil, false
+	}
+	surveys := job.surveys(files, probes)
+	if allowedBy(surveys, job.Compiler)&byTokens == 0 {
+		return nil, false
+	}
+	digest, ok := digestTokens(job, output, surveys)
+	return &Fingerprint{Digest: digest, Probes: probes}, ok
+}
+
+// CanShare reports whether a job that reads these files can have a [Fingerprint]. It runs no compiler.
+func (j *Job) CanShare(files *depgraph.Snapshot, probes []Probe) bool {
+	return !j.Debug && allowedBy(j.surveys(files, probes), j.Compiler)&byTokens != 0
+}
+
+// surveys looks at the job's command line, and at each file that it found.
+func (j *Job) surveys(files *depgraph.Snapshot, probes []Probe) []*survey {
+	surveys := append(make([]*survey, 0, len(probes)+1), j.surveyArguments())
+	for _, probe := range probes {
+		if probe.AnyCase {
+			continue
+		}
+		if s := surveyFile(j.Compiler, files, probe.Path); s != nil {
+			surveys = append(surveys, s)
+		}
+	}
+	return surveys
+}
+
+// surveyArguments judges the flags, and takes the job's macros as one more file.
+func (j *Job) surveyArguments() *survey {
+	allowed, defines := both, slices.Clip(j.Defines)
+	for i, flag := range j.Flags {
+		switch {
+		case i > 0 && j.Flags[i-1] == "-D":
+			defines = append(defines, ParseDefine(flag))
+		case i > 0 && j.Flags[i-1] == "-I", flag == "-D", strings.HasPrefix(flag, "-I"):
+		case strings.HasPrefix(flag, "-D"):
+			defines = append(defines, ParseDefine(flag[len("-D"):]))
+		case strings.IndexAny(flag, "-/@") == 0:
+			allowed &= j.Compiler.cutoffRules().flags.find(flag)
+		} // anything else is the value of the flag before it
+	}
+	var text []byte
+	for _, d := range defines {
+		text = append(text, "#define "+d.Name+" "+d.Value+"\n"...)
+	}
+	s := surveyText(j.Compiler, text)
+	s.allowed &= allowed
+	return s
+}
+
+// allowedBy returns the cut-offs that are safe for all the text of a job.
+func allowedBy(surveys []*survey, c Compiler) cutoffs {
+	allowed, pastes := both, false
+	isMacro := func(name string) bool {
+		return slices.ContainsFunc(surveys, func(s *survey) bool { return s.macros[name] != nil })
+	}
+	for _, s := range surveys {
+		// A compile may expand the macros in a pragma, which the preprocessor prints as it is.
+		allowed &= s.allowed & (byCode | byTokens.onlyIf(!slices.ContainsFunc(s.pragmaWords, isMacro)))
+		pastes = pastes || s.pastes
+	}
+	if !pastes {
+		return allowed
+	}
+	canPaste := func(word string) bool {
+		return slices.ContainsFunc(surveys, func(s *survey) bool {
+			return slices.ContainsFunc(s.pieces[word], func(callee string) bool { return callee == inMacro || isMacro(callee) })
+		})
+	}
+	for _, row := range c.cutoffRules().pasted {
+		for name := range strings.FieldsSeq(row.words) {
+			if canSpell(name, canPaste) {
+				allowed &= row.allowed
+			}
+		}
+	}
+	return allowed
+}
+
+// canSpell reports whether a name can be put together from two or more words.
+func canSpell(name string, isWord func(string) bool) bool {
+	reached := uint64(1) // the lengths of the starts of name that can be
+	for from := range len(name) {
+		for to := from + 1; reached>>from&1 != 0 && to <= len(name) && to-from < len(name); to++ {
+			if isWord(name[from:to]) {
+				reached |= 1 << to
+			}
+		}
+	}
+	return reached>>len(name) != 0
+}

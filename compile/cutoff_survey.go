@@ -254,7 +254,7 @@ func nesting(t source.Token) int {
 
 // looksBuiltIn reports whether a name has the shape of __LINE__, as all the macros that compilers work out themselves do.
 func looksBuiltIn(name string) bool {
-	return strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") && strings.ToUpper(name) == name
+	return len(name) > len("____") && strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") && strings.ToUpper(name) == name
 }
 
 // otherCompilers are constants by which shared headers tell compilers apart.

@@ -1,21 +1,20 @@
 package embed
 
 import (
-	_ "embed"
+	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"fmt"
-	"path"
-	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
-//go:embed runtime.h.txt
-var cppRuntime string
-
-// cppReserved lists keywords, macros of common system headers, and the names that the generated code uses.
-const cppReserved = `alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+// cKeywords lists the keywords of C and C++, and the macros that nearly every program has.
+const cKeywords = `alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
 	char32_t class compl concept const consteval constexpr constinit const_cast continue contract_assert co_await
 	co_return co_yield decltype default delete do double dynamic_cast else enum explicit export extern false float for
 	friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private
@@ -23,140 +22,211 @@ const cppReserved = `alignas alignof and and_eq asm auto bitand bitor bool break
 	struct switch template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual
 	void volatile wchar_t while xor xor_eq
 	assert errno offsetof stdin stdout stderr linux unix i386 near far small min max interface pascal cdecl
-	None True False Always Status Bool Success Above Below Complex Convex Opposite
-	std detail entry_points Stage DescriptorType Span Binding PushConstantRange SpecConstant VertexInput Module EntryPoint`
+	None True False Always Status Bool Success Above Below Complex Convex Opposite`
 
-const cppSelection = `
-// It is not constexpr, so asking for such a variant in a constant expression does not compile.
-[[noreturn]] inline void the_shader_manifest_excludes_this_variant(const char* name) {
-	std::fprintf(stderr, "the shader manifest excludes this variant of %s\n", name);
-	std::abort();
+// The names that the generated code uses. Programs already write those of the first list with an underscore at any level.
+const (
+	cppReserved      = cKeywords + ` std detail entry_points Stage DescriptorType Span Binding PushConstantRange SpecConstant VertexInput Module EntryPoint`
+	cppReservedAtTop = `types detail_types no_spec_id ImageInfo StageVariable EntryLayout EntryReflection VariantMacro EntryChange
+		SetBinding SetLayout PushRange VertexAttribute PipelineLayout PipelineInfo find_entry_point poll_reload`
+)
+
+func cppSyntax() *syntax {
+	builtIn := map[string]string{"uint32": "std::uint32_t", "string": "const char*", "bool": "bool"}
+	return &syntax{
+		quote: appendCString, typeName: func(t reflect.Type) string { return cmp.Or(builtIn[t.Name()], typeName(t.Name())) },
+		constant: "inline constexpr %s %s%s;\n", list: "inline constexpr %s %s[] = {%s};\n", refer: "{%s, %d}", none: "{}", typesEnums: true,
+	}
 }
 
-constexpr const EntryPoint& pick(std::int32_t index, const char* name) {
-	if (index < 0) the_shader_manifest_excludes_this_variant(name);
-	return entries[index];
-}
+// A header asks its data for a Store. With a source file that is a call of the one function that the file exports.
+const (
+	cppOwnStore = `
+inline const detail_types::Store& own_store() { return data::store; }
+constexpr const EntryReflection& built(std::uint32_t index) { return data::built(index); }
 `
+	cppImportedStore = `
+SHADERBUILD_END_LOCAL
+const detail_types::Store& store();
+SHADERBUILD_BEGIN_LOCAL
+inline const detail_types::Store& own_store() { return store(); }
+inline const EntryReflection& built(std::uint32_t index) { return store().built(index); }
+`
+	cppExportedStore = `SHADERBUILD_END_LOCAL
 
-var cppSyntax = syntax{
-	quote: quoteCpp,
-	table: "inline constexpr %[2]s %[1]s[] = {%[3]s};\n", refer: "{%s, %d}", none: "{}",
-	entry: "\t{%s, %s, %s, {%d, %d}, %s, %s, {%d, %d, %d}, %s, %s, &%s, {%d, %d, %d, %d, %d, %d}},\n",
-	stage: "Stage{%#x}", binding: "{%d, %d, DescriptorType{%d}, %d, %s}", word: "std::uint32_t", text: "const char*",
-}
+#ifdef __ELF__
+__attribute__((visibility("protected"))) // a shared library calls its own
+#endif
+const detail_types::Store& store();
+const detail_types::Store& store() { return data::store; }
+`
+)
 
-// quoteCpp uses octal escapes, which end after three digits whatever follows.
-func quoteCpp(s string) string {
-	text := []byte{'"'}
-	for _, c := range []byte(s) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' || c == '?' {
-			text = fmt.Appendf(text, `\%03o`, c)
-		} else {
-			text = append(text, c)
+// renderCpp writes the header. Its data is in it or in the source file, and all else depends on names and layouts alone.
+func renderCpp(c *catalog) ([]File, error) {
+	names := newScope("C++", cppReserved, cppReservedAtTop)
+	for part := range strings.SplitSeq(c.config.Scope, "::") {
+		if names.isReserved(anywhere, part) && part != "detail" {
+			return nil, diag.Errorf(c.config.Key.Place(), "%q is reserved in C++, and cannot name a namespace", part).WithHint("choose another namespace")
 		}
 	}
-	return string(append(text, '"'))
-}
-
-// cppName keeps an entry point's name, unless it has the form that macros and the implementation use.
-func cppName(name string) string {
-	if name == strings.ToUpper(name) || strings.HasPrefix(name, "_") || strings.Contains(name, "__") {
-		return typeName(name)
+	code, err := c.structs("")
+	if err != nil {
+		return nil, err
 	}
-	return name
-}
-
-func generateCpp(config manifest.Embed, modules []*Module) ([]File, error) {
-	names := newScope("C++", cppReserved)
-	for part := range strings.SplitSeq(config.Scope, "::") {
-		if names.reserved[part] && part != "detail" {
-			return nil, diag.Errorf(config.Key.Place(), "%q is reserved in C++, and cannot name a namespace", part).WithHint("choose another namespace")
-		}
+	tables := appendCppTables(nil, c, names.claimModules(c, plainName))
+	handles := appendCppHandles(nil, c, names)
+	if c.config.Structs {
+		handles = fmt.Appendf(handles, "\nnamespace types {\n%s} // namespace types\n", code.Text)
 	}
-	var moduleNames []string
-	count := 0
-	for _, m := range modules {
-		moduleNames = append(moduleNames, names.claim("", cppName(manifest.Identifier(m.name)+"_module"), "the module "+m.name, config.Key))
-		count += len(m.entries)
-	}
+	before, after := guardMacros(append(names.claimed, code.Identifiers...))
+	types := cppTypes(c.config.Scope)
+	open := fmt.Sprintf("\nnamespace %s {\ninline namespace set_%s {\nSHADERBUILD_BEGIN_LOCAL\nnamespace detail {\n", c.config.Scope, c.fingerprint(tables, handles))
 
-	header := fmt.Appendf(nil, "// %s\n#pragma once\n\n#include <cstddef>\n#include <cstdint>\n#include <cstdio>\n#include <cstdlib>\n#include <vector>\n\nnamespace %s {\n%s",
-		Marker, config.Scope, cppRuntime)
 	var files []File
-	if config.Source == "" {
-		header = appendCppData(header, modules, moduleNames, "inline constexpr")
+	header := appendIncludes(fmt.Appendf(nil, "// %s\n#pragma once\n%s", Marker, types), code.Includes)
+	rest := [][]byte{tables, before, handles, after, []byte("\n}\n} // namespace\n")}
+	restSize := len(tables) + len(before) + len(handles) + len(after) + len(cppOwnStore) + 64
+	if c.config.Source == "" {
+		header = append(appendCppData(appendAll(header, readerText(), storeText(), open), c, restSize), cppOwnStore...)
 	} else {
-		// The header then holds nothing that an edit to a shader changes.
-		include, err := filepath.Rel(path.Dir(config.Source), config.Path)
-		if include = filepath.ToSlash(include); err != nil || strings.Contains(include, `"`) {
-			return nil, diag.Errorf(config.Key.Place(), "%s cannot include %s", config.Source, config.Path).WithHint("put the two in one folder, with no quotes in their names")
-		}
-		source := fmt.Appendf(nil, "// %s\n#include \"%s\"\n\nnamespace %s {\n", Marker, include, config.Scope)
-		files = append(files, File{config.Source, append(appendCppData(source, modules, moduleNames, "const"), "\n} // namespace\n"...)})
-		for _, name := range moduleNames {
-			header = fmt.Appendf(header, "\nextern const Module %s;\n", name)
-		}
-		header = fmt.Appendf(header, "\nnamespace detail {\nextern const EntryPoint entries[%d];\n}\n", count)
+		// It does not include the header, so it compiles sooner, and without the headers of the program's own types.
+		source := appendCppData(appendAll(nil, "// ", Marker, "\n", types, readerText(), storeText(), open), c, 1024)
+		files = append(files, File{c.config.Source, appendAll(source, cppExportedStore, "} // namespace detail\n}\n} // namespace\n")})
+		header = slices.Grow(appendAll(header, open, cppImportedStore), restSize)
 	}
-	header = fmt.Appendf(header, "\nnamespace detail {%s}\n\n// Every variant of every entry point, by module and name.\ninline constexpr Span<EntryPoint> entry_points{detail::entries, %d};\n", cppSelection, count)
-	for i, h := range handles(modules) {
-		name := names.claim("", cppName(h.Name), "the entry point "+h.Name, h.Key)
-		if len(h.Axes) == 0 {
-			header = fmt.Appendf(header, "\ninline constexpr const EntryPoint& %s = detail::entries[%d];\n", name, h.variants[0])
-		} else {
-			header = appendCppSelector(header, names, name, h, fmt.Sprint("variants", i))
-		}
+	for _, part := range rest {
+		header = append(header, part...)
 	}
-	return append(files, File{config.Path, append(header, "\n} // namespace\n"...)}), names.problems.Err()
+	return append(files, File{c.config.Path, header}), names.problems.Err()
 }
 
-func appendCppData(start []byte, modules []*Module, moduleNames []string, storage string) []byte {
-	text := append(make([]byte, 0, len(start)+textSize(modules)), start...)
-	for i, m := range modules {
-		text = append(text, "\nnamespace detail {\n"...)
-		for table, words := range m.tables("words", "is_id", "steps") {
-			// Plain const: a compiler that need not be able to evaluate them is done sooner.
-			text = append(appendWords(fmt.Appendf(text, "inline const std::uint32_t %s%d[] = {", table, i), words, ""), "};\n"...)
-		}
-		text = fmt.Appendf(text, "}\n\n%[1]s Module %[2]s{%[3]s, {detail::words%[4]d, %[5]d}, detail::is_id%[4]d, detail::steps%[4]d};\n",
-			storage, moduleNames[i], quoteCpp(m.name), i, len(m.words))
-	}
-	text, rows := cppSyntax.appendEntries(append(text, "\nnamespace detail {\n"...), modules, moduleNames)
-	return fmt.Appendf(text, "%s EntryPoint entries[] = {\n%s};\n}\n", storage, rows)
+// cppTypes is the part that is the same in every header, and that a translation unit gets once for each namespace.
+func cppTypes(namespace string) string {
+	types := runtimeText("types.h")
+	guard := fmt.Sprintf("SHADERBUILD_TYPES_%X", sha256.Sum256([]byte(namespace+types)))[:30]
+	return fmt.Sprintf("\n#include <cstddef>\n#include <cstdint>\n#include <cstdio>\n#include <cstdlib>\n#include <initializer_list>\n#include <vector>\n"+
+		"%s\n#ifndef %s\n#define %[2]s\nnamespace %s {\n%s\n} // namespace\n#endif\n", runtimeText("local.h"), guard, namespace, types)
 }
 
-func appendCppSelector(text []byte, names *scope, name string, h *handle, table string) []byte {
-	var parameters []string
-	index := "0"
-	for _, axis := range h.Axes {
-		what := fmt.Sprintf("the macro %s of %s", axis.Macro, h.Name)
-		parameter := names.claim(name, parameterName(axis.Macro), what, h.Key)
-		kind, position := "bool", fmt.Sprintf("(%s ? %d : %d)", parameter, onAt(axis), 1-onAt(axis))
-		if !isSwitch(axis) {
-			kind, position = names.claim("", join(typeName(h.Name), camel(axis.Macro)), what, h.Key), "static_cast<int>("+parameter+")"
-			var values []string
-			for _, value := range axis.Values {
-				label := valueName(value)
-				if label[0] <= '9' {
-					label = "_" + label
-				}
-				values = append(values, names.claim(kind, label, fmt.Sprintf("the value %q of %s", value.Text, what), h.Key))
+// appendCppData writes all that an edit to a shader's code can change. It leaves room for more text after it.
+func appendCppData(text []byte, c *catalog, room int) []byte {
+	t := newTables(cppSyntax(), "")
+	reflections := declareAll(t, "reflection", c.reflections)
+	numbers := make([]int32, len(c.variants))
+	for i, v := range c.variants {
+		numbers[i] = int32(v.reflection)
+	}
+	t.text = fmt.Appendf(t.text, "inline constexpr const EntryReflection* reflections[] = {&%s};\ninline constexpr std::uint32_t reflection_of[] = {%s};\n%s",
+		strings.Join(reflections, ",\n\t&"), appendNumbers(nil, numbers), c.counted("data.cpp"))
+
+	text = slices.Grow(text, maxSpelling*c.packedSize()+len(t.text)+room)
+	text = c.appendPacks(append(text, "namespace data {\n"...), "inline constexpr", "")
+	return append(append(text, t.text...), "} // namespace data\n"...)
+}
+
+// appendCppTables lists the modules, entry points and pipelines. It starts inside the namespace detail.
+func appendCppTables(text []byte, c *catalog, modules []string) []byte {
+	t := newTables(cppSyntax(), "")
+	layouts := make([]string, len(c.reflections))
+	for i, r := range c.reflections {
+		layouts[i] = t.declare("layout", &r.EntryLayout)
+	}
+	pipelineLayouts := declareAll(t, "pipeline_layout", c.layouts)
+	text = append(slices.Grow(text, len(t.text)+160*len(c.variants)), t.text...)
+	text = append(text, "} // namespace detail\n\n"...)
+	for i, in := range c.inputs {
+		text = fmt.Appendf(text, "inline constexpr Module %s{%s, detail::own_store, %d};\n", modules[i], appendCString(nil, in.Name), i)
+	}
+
+	text = append(text, "\nnamespace detail {\ninline constexpr EntryPoint entries[] = {\n"...)
+	for i, v := range c.variants {
+		number := strconv.Itoa(i)
+		text = t.appendNames(appendAll(text, "\t{", layouts[v.reflection], ", "), v)
+		text = appendAll(text, ", &", modules[v.input], ", {built, ", number, "}, {built, ", number, "}},\n")
+	}
+	text = append(text, "};\n"...)
+	if len(c.combinations) > 0 {
+		var starts []int
+		text, starts = c.appendStages(append(text, "inline constexpr const EntryPoint* stages[] = {\n"...), "entries")
+		text = append(text, "};\ninline constexpr PipelineInfo pipelines[] = {\n"...)
+		for i, made := range c.combinations {
+			text = fmt.Appendf(text, "\t{%s, %s, {stages + %d, %d}},\n", pipelineLayouts[made.layout], appendCString(nil, made.name), starts[i], len(made.variants))
+		}
+		text = append(text, "};\n"...)
+	}
+	text = append(appendNumbers(append(text, "inline constexpr std::int32_t variants[] = {"...), c.table), "};\n"...)
+	text = append(text, "constexpr std::int32_t variant(std::int64_t first, std::int64_t at) { return at < 0 ? -1 : variants[first + at]; }\n"...)
+	return appendAll(text, "} // namespace detail\n", c.counted("lookup.h"), "SHADERBUILD_END_LOCAL\n")
+}
+
+// appendCppHandles writes the enums, which keep the visibility that the program chose for its types, and then the handles.
+func appendCppHandles(text []byte, c *catalog, names *scope) []byte {
+	var handles, positions []byte
+	var identifiers []string
+	for _, h := range c.handles {
+		s := names.sign(c, h, plainName, "has_")
+		for _, a := range s.arguments {
+			if a.declares {
+				text, positions = appendCppEnum(text, positions, names, a)
+			} else if a.choice != nil {
+				text = appendAll(text, "using ", a.typeName, " = ", a.choice.name, ";\n")
 			}
-			text = fmt.Appendf(text, "\nenum class %s { %s };\n", kind, strings.Join(values, ", "))
 		}
-		if parameters = append(parameters, kind+" "+parameter); len(parameters) == 1 {
-			index = position
-		} else {
-			index = fmt.Sprintf("(%s * %d + %s)", index, len(axis.Values), position)
+		handles, identifiers = appendCppHandle(handles, c, s), append(identifiers, s.identifier)
+	}
+	for _, shared := range names.claimSharedTypes(c) {
+		text = appendAll(text, "using ", typeName(shared.macro), " = ", shared.name, ";\n")
+	}
+	handles = append(handles, "\n// The same, for a program in which the name is a macro.\n"...)
+	for _, name := range identifiers {
+		if !strings.HasSuffix(name, "_") && names.claimIfFree(name+"_") {
+			handles = appendAll(handles, "inline constexpr auto& ", name, "_ = ", name, ";\n")
 		}
 	}
-	signature, lookup := strings.Join(parameters, ", "), "detail::"+table+"["+index+"]"
-	text = fmt.Appendf(text, "\nnamespace detail {\ninline constexpr std::int32_t %s[] = {%s};\n}\n", table, numbers(h.variants))
-	text = fmt.Appendf(text, "\nconstexpr const EntryPoint& %s(%s) {\n\treturn detail::pick(%s, %q);\n}\n", name, signature, lookup, h.Name)
-	if h.excludes {
-		has := names.claim("", "has_"+name, "the test for variants of "+h.Name, h.Key)
-		text = fmt.Appendf(text, "\n// Whether %s has a variant. It aborts for one that the manifest excludes.\nconstexpr bool %s(%s) {\n\treturn %s >= 0;\n}\n", name, has, signature, lookup)
+	return bytes.Join([][]byte{text, []byte("\nSHADERBUILD_BEGIN_LOCAL\nnamespace detail {\n"), positions, []byte("} // namespace detail\n"), handles, []byte("SHADERBUILD_END_LOCAL\n")}, nil)
+}
+
+// appendCppEnum writes an enum, and the function that gives the position of its values.
+func appendCppEnum(text, positions []byte, names *scope, a argument) (_, _ []byte) {
+	text = appendAll(text, "\nenum class ", a.typeName, " : std::int32_t {\n")
+	positions = appendAll(positions, "constexpr std::int64_t position_of(", a.typeName, " value_) {\n\tswitch (value_) {\n")
+	for at, label := range a.labels {
+		if label[0] <= '9' {
+			label = "_" + label
+		}
+		label = names.claim(a.typeName, label, a.ofValue(at))
+		text = fmt.Appendf(text, "\t%s = %d,", label, a.numbers[at])
+		if strings.Trim(label, "_") == label { // for a program in which the name is a macro
+			text = appendAll(text, " ", label, "_ = ", label, ",")
+		}
+		text = append(text, '\n')
+		positions = fmt.Appendf(positions, "\tcase %s::%s: return %d;\n", a.typeName, label, at)
+	}
+	return append(text, "};\n"...), appendAll(positions, "\t}\n\treturn ", noPosition, ";\n}\n")
+}
+
+func appendCppHandle(text []byte, c *catalog, s signature) []byte {
+	kind, list := "EntryPoint", "detail::entries"
+	if s.isPipeline {
+		kind, list = "PipelineInfo", "detail::pipelines"
+	}
+	if len(s.arguments) == 0 {
+		return fmt.Appendf(text, "\ninline constexpr const %s& %s = %s[%d];\n", kind, s.identifier, list, c.table[s.first])
+	}
+	var parameters, terms []string
+	for _, a := range s.arguments {
+		position := a.identifier
+		if a.choice != nil {
+			position = "detail::position_of(" + position + ")"
+		}
+		parameters, terms = append(parameters, cmp.Or(a.typeName, "bool")+" "+a.identifier), append(terms, position+" * "+strconv.Itoa(a.stride))
+	}
+	declared, found := strings.Join(parameters, ", "), "detail::variant("+strconv.Itoa(s.first)+", "+strings.Join(terms, " + ")+")"
+	text = appendAll(text, "\nconstexpr const ", kind, "& ", s.identifier, "(", declared, ") {\n\treturn detail_types::pick(", list, ", ", found, ", ")
+	text = append(appendCString(text, s.name), ");\n}\n"...)
+	if s.has != "" {
+		text = fmt.Appendf(text, "\n// Whether %s has a variant. It aborts for one that the manifest excludes.\nconstexpr bool %s(%s) {\n\treturn %s >= 0;\n}\n", s.identifier, s.has, declared, found)
 	}
 	return text
 }

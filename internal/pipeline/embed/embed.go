@@ -1,15 +1,16 @@
-// Package embed generates Go and C++ that holds linked modules, a typed handle
-// for each entry point, and its reflection.
+// Package embed generates the C, C++ and Go that holds packs, with a typed handle
+// and the reflection of each entry point and pipeline.
 //
-// The analysis is done here. The generated code only follows tables, with the
-// few lines in runtime.go.txt and runtime.h.txt.
+// A catalog numbers everything and is the same for all languages. One file for
+// each language prints it, between the fixed texts in the folder runtime and a
+// copy of the pack reader.
 package embed
 
 import (
-	"iter"
-	"strconv"
+	"embed"
+	"strings"
 
-	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/stages"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -23,96 +24,45 @@ type File struct {
 	Data []byte
 }
 
-// Module is a linked module as tables that serve both languages.
-type Module struct {
-	name    string
-	words   []uint32
-	isID    []uint32 // a bit for each word
-	steps   []uint32 // words to skip << stepBits | words to copy
-	entries []entry
+// Input is a module that has been built.
+type Input struct {
+	*manifest.Module
+	// Pack holds the module's entries alone, with their digests, and the linked module if there is one.
+	Pack []byte
+	// Reflections has one for each of Entries, or nil where it is unknown. Equal ones share a pointer.
+	Reflections []*spirv.Reflection
+	// Named is Reflections before names were stripped, for structs. It may be nil.
+	Named []*spirv.Reflection
 }
 
-const stepBits = 12
-
-type entry struct {
-	*manifest.Entry
-	*spirv.Reflection
-	excerpt          link.Excerpt
-	firstStep, steps int
-}
-
-// NewModule analyses a module that was linked from the entries of m, in their order.
-func NewModule(m *manifest.Module, words []uint32, reflections []*spirv.Reflection) (*Module, error) {
-	parsed, err := spirv.ParseWords(words) // the ids are dense, so it changes none
+// Render returns the files of an [embed] table. It leaves out the pipelines
+// that have a stage outside inputs. Its error is a diagnostic.
+func Render(config manifest.Embed, inputs []Input, pipelines []*stages.Pipeline) ([]File, error) {
+	c, err := newCatalog(&config, inputs, pipelines)
 	if err != nil {
 		return nil, err
 	}
-	unit, err := link.Prepare(parsed)
+	switch config.Language {
+	case "go":
+		return renderGo(c)
+	case "c":
+		return renderC(c)
+	}
+	return renderCpp(c)
+}
+
+//go:embed runtime
+var runtimeFiles embed.FS
+
+// runtimeText returns a file of the folder runtime, with pairs of placeholders and their texts filled in.
+func runtimeText(name string, pairs ...string) string {
+	data, err := runtimeFiles.ReadFile("runtime/" + name + ".txt")
 	if err != nil {
-		return nil, err
+		panic(err) // the names are constants
 	}
-	out := &Module{name: m.Name, words: words, isID: make([]uint32, (len(words)+31)/32)}
-	for i, isID := range parsed.IsID() {
-		if isID {
-			out.isID[i/32] |= 1 << (i % 32)
-		}
+	text := string(data)
+	for i := 0; i < len(pairs); i += 2 {
+		text = strings.ReplaceAll(text, pairs[i], pairs[i+1])
 	}
-	for i, excerpt := range unit.Excerpts() {
-		first := len(out.steps)
-		out.steps = appendSteps(out.steps, excerpt.Spans)
-		out.entries = append(out.entries, entry{&m.Entries[i], reflections[i], excerpt, first, len(out.steps) - first})
-	}
-	return out, nil
-}
-
-func appendSteps(steps []uint32, spans []spirv.Span) []uint32 {
-	const maxSkip, maxCopy = 1<<(32-stepBits) - 1, 1<<stepBits - 1
-	at := 0
-	for _, span := range spans {
-		for at < span.End {
-			skip, count := min(max(span.Start-at, 0), maxSkip), 0
-			if at += skip; at >= span.Start {
-				count = min(span.End-at, maxCopy)
-			}
-			at += count
-			steps = append(steps, uint32(skip<<stepBits|count))
-		}
-	}
-	return steps
-}
-
-// Generate returns the files of an [embed] table. Its error is a diagnostic.
-func Generate(config manifest.Embed, modules []*Module) ([]File, error) {
-	if config.Language == "go" {
-		return generateGo(config, modules)
-	}
-	return generateCpp(config, modules)
-}
-
-// appendWords writes numbers in decimal, which is shorter than hexadecimal for most words and so compiles faster.
-func appendWords(text []byte, words []uint32, separator string) []byte {
-	const perLine = 24
-	for i, word := range words {
-		if i%perLine == 0 {
-			text = append(text, '\n', '\t')
-		} else {
-			text = append(text, separator...)
-		}
-		text = append(strconv.AppendUint(text, uint64(word), 10), ',')
-	}
-	return append(text, '\n')
-}
-
-func textSize(modules []*Module) (size int) {
-	for _, m := range modules {
-		size += 9*(len(m.words)+len(m.isID)+len(m.steps)) + 512*len(m.entries)
-	}
-	return size + 1<<14
-}
-
-// tables yields the module's three arrays, under the names given.
-func (m *Module) tables(words, isID, steps string) iter.Seq2[string, []uint32] {
-	return func(yield func(string, []uint32) bool) {
-		_ = yield(words, m.words) && yield(isID, m.isID) && yield(steps, m.steps)
-	}
+	return text
 }

@@ -1,119 +1,159 @@
 package embed
 
 import (
-	_ "embed"
+	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/shaderbuild/shaderbuild/manifest"
+	"sync"
 )
 
-//go:embed runtime.go.txt
-var goRuntime string
+// The keywords, and the names that the generated code uses beside those of the reader.
+const (
+	goReserved = `break case chan const continue default defer else fallthrough for func go goto if import
+		interface map package range return select struct switch type var panic pick position bool true false variantTable allPipelines`
+	goReservedAtTop = `Module EntryPoint EntryPoints VariantMacro FindEntryPoint LookupEntryPoint EntryChange PollReload
+		PipelineInfo PipelineLayout SetLayout SetBinding PushRange VertexAttribute`
+)
 
-// goReserved lists keywords, and the names that the generated code uses.
-const goReserved = `break case chan const continue default defer else fallthrough for func go goto if import
-	interface map package range return select struct switch type var panic pick position bool true false
-	Stage DescriptorType Binding PushConstantRange SpecConstant VertexInput Module EntryPoint EntryPoints
-	StageVertex StageTessellationControl StageTessellationEvaluation StageGeometry StageFragment StageCompute
-	StageTask StageMesh StageRayGeneration StageAnyHit StageClosestHit StageMiss StageIntersection StageCallable
-	DescriptorSampler DescriptorCombinedImageSampler DescriptorSampledImage DescriptorStorageImage
-	DescriptorUniformTexelBuffer DescriptorStorageTexelBuffer DescriptorUniformBuffer DescriptorStorageBuffer
-	DescriptorInputAttachment DescriptorAccelerationStructure DescriptorTensor`
+// goReloadTag is the build tag that compiles hot reload in.
+const goReloadTag = "shaderbuild_hot_reload"
 
-const goSelection = `
-func pick(index int32, name string) *EntryPoint {
-	if index < 0 {
-		panic("the shader manifest excludes this variant of " + name)
+var sharedGoReader = sync.OnceValues(newGoReader)
+
+func goTypeName(t reflect.Type) string {
+	switch {
+	case t.Kind() == reflect.Slice:
+		return "[]" + goTypeName(t.Elem())
+	case t.PkgPath() == "":
+		return t.String()
 	}
-	return &EntryPoints[index]
+	return typeName(t.Name())
 }
 
-func position(on bool, onAt int) int {
-	if on {
-		return onAt
+// renderGo writes what gofmt would, since running it on megabytes takes seconds.
+func renderGo(c *catalog) ([]File, error) {
+	reader, err := sharedGoReader()
+	if err != nil {
+		return nil, err
 	}
-	return 1 - onAt
-}
-`
-
-var goSyntax = syntax{
-	quote: strconv.QuoteToASCII,
-	table: "var %s = []%s{%s}\n", refer: "%[1]s[:%[2]d:%[2]d]", none: "nil",
-	entry: "\t{%s, %s, %s, PushConstantRange{%d, %d}, %s, %s, [3]uint32{%d, %d, %d}, %s, %s, %s, excerpt{%d, %d, %d, %d, %d, %d}},\n",
-	stage: "%#x", binding: "{%d, %d, %d, %d, %s}", word: "uint32", text: "string",
-}
-
-// generateGo writes what gofmt would, since running it on megabytes takes seconds.
-func generateGo(config manifest.Embed, modules []*Module) ([]File, error) {
-	names := newScope("Go", goReserved)
-	text := fmt.Appendf(make([]byte, 0, textSize(modules)), "// %s\n\n// Package %[2]s holds compiled shaders.\npackage %[2]s\n", Marker, config.Scope)
-	var moduleNames []string
-	for i, m := range modules {
-		name := names.claim("", typeName(manifest.Identifier(m.name))+"Module", "the module "+m.name, config.Key)
-		moduleNames = append(moduleNames, name)
-		text = fmt.Appendf(text, "\n// %[1]s is the linked module %[2]q.\nvar %[1]s = &Module{%[2]q, words%[3]d[:], isID%[3]d[:], steps%[3]d[:]}\n", name, m.name, i)
+	code, err := c.structs("Type")
+	if err != nil {
+		return nil, err
 	}
-	selects := false
-	for i, h := range handles(modules) {
-		name := names.claim("", typeName(h.Name), "the entry point "+h.Name, h.Key)
-		if len(h.Axes) == 0 {
-			text = fmt.Appendf(text, "\n// %[1]s is the entry point %[2]q.\nvar %[1]s = &EntryPoints[%[3]d]\n", name, h.Name, h.variants[0])
-		} else {
-			text, selects = appendGoSelector(text, names, name, h, fmt.Sprint("variants_", i)), true
+	names := newScope("Go", goReserved, goReservedAtTop+" "+strings.Join(reader.exported, " "))
+	for _, name := range code.Names {
+		names.claim("", name, owner{kind: "the struct", name: name, key: c.config.Key})
+	}
+	text := fmt.Appendf(nil, "// %s\n\n// Package %[2]s holds compiled shaders.\npackage %[2]s\n\nimport (\n", Marker, c.config.Scope)
+	for _, imported := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.imports, code.Includes)))) {
+		text = fmt.Appendf(text, "\t%q\n", imported)
+	}
+	text = append(text, ")\n"...)
+	modules := names.claimModules(c, typeName)
+	for i, in := range c.inputs {
+		text = fmt.Appendf(text, "\n// %[1]s is the module %[2]q.\nvar %[1]s = &Module{%[2]q, pack%[3]d, %[4]d}\n", modules[i], in.Name, i, c.firsts[i])
+	}
+	text = appendGoHandles(text, c, names)
+	if len(code.Text) > 0 {
+		text = appendAll(text, "\n", strings.TrimSpace(string(code.Text)), "\n")
+	}
+	text = appendGoTables(append(append(text, runtimeText("types.go")...), reader.text...), c, modules)
+
+	text = slices.Grow(text, maxSpelling*c.packedSize())
+	for i, in := range c.inputs {
+		text = append(appendGoBytes(fmt.Appendf(text, "\nvar pack%d = []byte(", i), in.Pack), ")\n"...)
+	}
+	reload := fmt.Appendf(nil, "// %s\n\n//go:build %s\n\npackage %s\n%s", Marker, goReloadTag, c.config.Scope, runtimeText("reload.go"))
+	return []File{{c.config.Path, text}, {strings.TrimSuffix(c.config.Path, ".go") + "_reload.go", reload}}, names.problems.Err()
+}
+
+func appendGoTables(text []byte, c *catalog, modules []string) []byte {
+	t := newTables(&syntax{quote: strconv.AppendQuoteToASCII, typeName: goTypeName, constant: "var %[2]s = %[1]s%[3]s\n", none: "nil", typesValues: true}, "")
+	reflections, layouts := declareAll(t, "reflection", c.reflections), declareAll(t, "pipelineLayout", c.layouts)
+	text = fmt.Appendf(text, "\n%s\nvar allModules = [...]*Module{%s}\n", t.text, strings.Join(modules, ", "))
+	text = append(text, "\n// EntryPoints lists every variant of every entry point, by module and name.\nvar EntryPoints = [...]EntryPoint{\n"...)
+	for i, v := range c.variants {
+		text = appendAll(t.appendNames(appendAll(text, "\t{&", reflections[v.reflection], ", "), v), ", ", modules[v.input], ", ", strconv.Itoa(i), "},\n")
+	}
+	text = append(text, "}\n"...)
+	if len(c.combinations) > 0 {
+		text = append(text, "\nvar allPipelines = [...]PipelineInfo{\n"...)
+		for _, made := range c.combinations {
+			var entries []string
+			for _, number := range made.variants {
+				entries = append(entries, "&EntryPoints["+strconv.Itoa(number)+"]")
+			}
+			text = fmt.Appendf(text, "\t{&%s, %+q, []*EntryPoint{%s}},\n", layouts[made.layout], made.name, strings.Join(entries, ", "))
 		}
+		text = append(text, "}\n"...)
 	}
-	if text = append(text, goRuntime...); selects {
-		text = append(text, goSelection...)
-	}
-
-	text, rows := goSyntax.appendEntries(append(text, '\n'), modules, moduleNames)
-	text = fmt.Appendf(text, "\n// EntryPoints lists every variant of every entry point, by module and name.\nvar EntryPoints = [...]EntryPoint{\n%s}\n", rows)
-	for i, m := range modules {
-		for table, words := range m.tables("words", "isID", "steps") {
-			text = append(appendWords(fmt.Appendf(text, "\nvar %s%d = [...]uint32{", table, i), words, " "), "}\n"...)
-		}
-	}
-	return []File{{config.Path, text}}, names.problems.Err()
+	return append(appendNumbers(append(text, "\nvar variantTable = [...]int32{"...), c.table), "}\n"...)
 }
 
-// appendGoSelector writes the function that picks a variant. Values are structs,
-// since Go would take any untyped number for an integer type.
-func appendGoSelector(text []byte, names *scope, name string, h *handle, table string) []byte {
-	var parameters []string
-	index := ""
-	for _, axis := range h.Axes {
-		what := fmt.Sprintf("the macro %s of %s", axis.Macro, h.Name)
-		parameter := names.claim(name, parameterName(axis.Macro), what, h.Key)
-		kind, position := "bool", fmt.Sprintf("position(%s, %d)", parameter, onAt(axis))
-		if !isSwitch(axis) {
-			kind, position = names.claim("", join(name, camel(axis.Macro)), what, h.Key), parameter+".at"
-			text = fmt.Appendf(text, "\n// %[1]s is a value of %[2]s. The zero value is the first.\ntype %[1]s struct{ at int }\n", kind, what)
-			for at, value := range axis.Values {
-				constant := names.claim("", join(kind, valueName(value)), fmt.Sprintf("the value %q of %s", value.Text, what), h.Key)
-				text = fmt.Appendf(text, "\n// %[1]s sets %[2]s to %[3]s.\nvar %[1]s = %[4]s{%[5]d}\n", constant, axis.Macro, strconv.QuoteToASCII(value.Text), kind, at)
+func appendGoHandles(text []byte, c *catalog, names *scope) []byte {
+	for _, h := range c.handles {
+		s := names.sign(c, h, typeName, "Has")
+		for _, a := range s.arguments {
+			if a.choice != nil {
+				text = appendGoType(text, a.choice, a.typeName, func(at int, name string) string { return names.claim("", name, a.ofValue(at)) })
 			}
 		}
-		parameters = append(parameters, parameter+" "+kind)
-		if strings.Contains(index, "+") {
-			index = "(" + index + ")"
-		}
-		if index != "" {
-			index += fmt.Sprintf("*%d+", len(axis.Values))
-		}
-		index += position
+		text = appendGoHandle(text, c, s)
 	}
-	signature, lookup := strings.Join(parameters, ", "), table+"["+index+"]"
-	text = fmt.Appendf(text, "\nvar %s = [...]int32{%s}\n\n// %s returns a variant of the entry point %q.\n", table, numbers(h.variants), name, h.Name)
-	has := ""
-	if h.excludes {
-		has = names.claim("", "Has"+name, "the test for variants of "+h.Name, h.Key)
-		text = fmt.Appendf(text, "// It panics for one that the manifest excludes; see [%s].\n", has)
+	for _, shared := range names.claimSharedTypes(c) {
+		text = appendGoType(text, shared, typeName(shared.macro), names.sharedValue)
 	}
-	text = fmt.Appendf(text, "func %s(%s) *EntryPoint {\n\treturn pick(%s, %q)\n}\n", name, signature, lookup, h.Name)
-	if h.excludes {
-		text = fmt.Appendf(text, "\n// %[1]s reports whether [%[2]s] has a variant.\nfunc %[1]s(%[3]s) bool {\n\treturn %[4]s >= 0\n}\n", has, name, signature, lookup)
+	return text
+}
+
+// appendGoType writes one name of a choice, with its values. claim returns "" for a value that gets no
+// name. Values are structs, since Go would take any untyped number for an integer type.
+func appendGoType(text []byte, of *choice, name string, claim func(at int, name string) string) []byte {
+	what, definition := "a value of the macro "+of.macro, " = "+of.name
+	if of.macro == "" {
+		what = "a named variant"
+	}
+	if name == of.name {
+		definition = " struct{ at int }"
+	}
+	text = appendAll(text, "\n// ", name, " is ", what, ".\ntype ", name, definition, "\n")
+	for at, label := range of.labels {
+		if value := claim(at, join(name, label)); value != "" {
+			text = strconv.AppendQuoteToASCII(appendAll(text, "\n// ", value, " stands for "), of.values[at].Text)
+			text = appendAll(text, ".\nvar ", value, " = ", name, "{", strconv.Itoa(at), "}\n")
+		}
+	}
+	return text
+}
+
+func appendGoHandle(text []byte, c *catalog, s signature) []byte {
+	kind, list, what := "EntryPoint", "EntryPoints", "the entry point "+strconv.Quote(s.name)
+	if s.isPipeline {
+		kind, list, what = "PipelineInfo", "allPipelines", "a pipeline"
+	}
+	if len(s.arguments) == 0 {
+		return fmt.Appendf(text, "\n// %[1]s is %[2]s.\nvar %[1]s = &%[3]s[%[4]d]\n", s.identifier, what, list, c.table[s.first])
+	}
+	var parameters []string
+	found := "variantTable[" + strconv.Itoa(s.first)
+	for _, a := range s.arguments {
+		position := a.identifier + ".at"
+		if a.choice == nil {
+			position = "position(" + a.identifier + ")"
+		}
+		parameters, found = append(parameters, a.identifier+" "+cmp.Or(a.typeName, "bool")), found+"+"+position+"*"+strconv.Itoa(a.stride)
+	}
+	declared, found := strings.Join(parameters, ", "), found+"]"
+	text = appendAll(text, "\n// ", s.identifier, " returns a variant of ", what, ".\n")
+	if s.has != "" {
+		text = fmt.Appendf(text, "// It panics for one that the manifest excludes; see [%s].\n", s.has)
+	}
+	text = appendAll(text, "func ", s.identifier, "(", declared, ") *", kind, " {\n\treturn pick(", list, "[:], ", found, ", ", strconv.Quote(s.name), ")\n}\n")
+	if s.has != "" {
+		text = fmt.Appendf(text, "\n// %[1]s reports whether [%[2]s] has a variant.\nfunc %[1]s(%[3]s) bool {\n\treturn %[4]s >= 0\n}\n", s.has, s.identifier, declared, found)
 	}
 	return text
 }

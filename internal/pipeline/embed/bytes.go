@@ -1,0 +1,99 @@
+package embed
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"strconv"
+)
+
+// Packs are written as string literals, which compilers read many times faster than lists of numbers.
+const (
+	// maxLiteral is the longest literal that C99 promises, with its final zero. MSVC's limits are higher.
+	maxLiteral   = 4096
+	bytesPerLine = 512
+	// maxSpelling is the most text that a byte takes, with its share of the punctuation.
+	maxSpelling = 5
+)
+
+// spellings has the text of each byte inside a literal.
+type spellings [256]struct{ text, length uint32 }
+
+func newSpellings(isPlain func(byte) bool, escape string) *spellings {
+	var table spellings
+	for value := range table {
+		text := []byte{byte(value)}
+		if value < ' ' || value > '~' || value == '"' || value == '\\' || !isPlain(byte(value)) {
+			text = fmt.Appendf(nil, escape, value)
+		}
+		table[value].length = uint32(len(text))
+		table[value].text = binary.LittleEndian.Uint32(append(text, 0, 0, 0))
+	}
+	return &table
+}
+
+// appendQuoted writes data as one literal.
+func (s *spellings) appendQuoted(text, data []byte) []byte {
+	at := len(text) + 1
+	text = append(text, '"')
+	if room := at + 4*len(data) + 4; room <= cap(text) {
+		text = text[:room]
+	} else {
+		text = append(text, make([]byte, room-at)...)
+	}
+	for _, value := range data {
+		binary.LittleEndian.PutUint32(text[at:], s[value].text)
+		at += int(s[value].length)
+	}
+	return append(text[:at], '"')
+}
+
+// appendCBytes declares a struct of arrays that holds data with nothing between them. C++
+// insists on a literal's final zero, so each array ends where the data has one.
+func appendCBytes(text []byte, declaration, name string, data []byte) []byte {
+	var pieces [][]byte
+	for len(data) > 0 {
+		size := min(len(data), maxLiteral)
+		if zero := bytes.LastIndexByte(data[:size], 0); zero >= 0 {
+			size = zero + 1
+		}
+		pieces, data = append(pieces, data[:size]), data[size:]
+	}
+	text = fmt.Appendf(text, "\nstruct %s_bytes {\n", name)
+	for i, piece := range pieces {
+		text = fmt.Appendf(text, "\tunsigned char piece%d[%d];\n", i, len(piece))
+	}
+	text = fmt.Appendf(text, "};\n%s struct %[2]s_bytes %[2]s = {", declaration, name)
+	// A digit would continue the escape before it, and "??" may start a trigraph.
+	table := newSpellings(func(c byte) bool { return (c < '0' || c > '9') && c != '?' }, `\%o`)
+	for _, piece := range pieces {
+		if literal, endsInZero := bytes.CutSuffix(piece, []byte{0}); endsInZero {
+			for start := 0; start == 0 || start < len(literal); start += bytesPerLine {
+				text = table.appendQuoted(append(text, '\n'), literal[start:min(start+bytesPerLine, len(literal))])
+			}
+		} else {
+			text = append(appendNumbers(append(text, '\n', '{'), piece), '}')
+		}
+		text = append(text, ',')
+	}
+	return append(text, "\n};\n"...)
+}
+
+// appendGoBytes writes data as a literal on one line, since Go joins the parts of a sum in quadratic time.
+func appendGoBytes(text, data []byte) []byte {
+	return newSpellings(func(byte) bool { return true }, `\x%02x`).appendQuoted(text, data)
+}
+
+// appendNumbers writes the items of a list, laid out as gofmt would.
+func appendNumbers[T byte | int32](text []byte, numbers []T) []byte {
+	const perLine = 24
+	for i, number := range numbers {
+		if i%perLine == 0 {
+			text = append(text, '\n', '\t')
+		} else {
+			text = append(text, ' ')
+		}
+		text = append(strconv.AppendInt(text, int64(number), 10), ',')
+	}
+	return append(text, '\n')
+}

@@ -1,0 +1,165 @@
+package embed
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+)
+
+// The names that the generated code uses after its prefix. The linker sees those of the first list.
+const (
+	cExported      = `entry_points modules pipelines variants code dxil current words find lookup poll_reload`
+	cReservedAtTop = cExported + ` Module EntryPoint EntryChange SetBinding SetLayout PushRange VertexAttribute PipelineLayout PipelineInfo entry_point_count`
+)
+
+func cSyntax(prefix string) *syntax {
+	ofReader := map[string]string{
+		"uint32": "uint32_t", "bool": "uint32_t", "string": "const char*", "EntryReflection": "sbpack_reflection", "Binding": "sbpack_binding",
+		"SpecConstant": "sbpack_spec_constant", "VertexInput": "sbpack_vertex_input", "StageVariable": "sbpack_variable",
+	}
+	return &syntax{
+		quote: appendCString, typeName: func(t reflect.Type) string { return cmp.Or(ofReader[t.Name()], prefix+typeName(t.Name())) },
+		constant: "static const %s %s = %s;\n", list: "static %s const %s[] = {%s};\n", refer: "%s, %d", none: "NULL, 0", flattens: true,
+	}
+}
+
+// renderC writes the header. Its data is in the source file, or else at its end, for the one file that asks for it.
+func renderC(c *catalog) ([]File, error) {
+	prefix := c.config.Scope + "_"
+	code, err := c.structs(prefix + "types_")
+	if err != nil {
+		return nil, err
+	}
+	names := newScope("C", "", cReservedAtTop)
+	body := appendAll(nil, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\nSHADERBUILD_BEGIN_LOCAL\n", c.counted("c.h", "$_", prefix), "\n")
+	for i, name := range names.claimModules(c, plainName) {
+		body = fmt.Appendf(body, "#define %s%s (&%[1]smodules[%[3]d])\n", prefix, name, i)
+	}
+	body = fmt.Appendf(body, "\nextern const %sPipelineInfo %[1]spipelines[];\nextern const int32_t %[1]svariants[];\n", prefix)
+	body = append(appendCHandles(body, c, names, prefix), "\nSHADERBUILD_END_LOCAL\n#ifdef __cplusplus\n}\n#endif\n"...)
+	if c.config.Structs {
+		before, after := guardMacros(code.Identifiers)
+		body = slices.Concat(appendIncludes(append(body, '\n'), code.Includes), before, code.Text, after)
+	}
+
+	var order []byte // the header has numbers in place of names, and no two lists of names may share it
+	for _, v := range c.variants {
+		order = appendAll(order, v.Name, "\n")
+	}
+	fingerprint := c.fingerprint(body, order)
+	header := fmt.Appendf(nil, "/* %s */\n#ifndef SHADERBUILD_SET_%s\n#define SHADERBUILD_SET_%[2]s\n\n#include <stdbool.h>\n%s%s\n"+
+		"/* The linker sees other names, so that it never takes the shaders of another header for these. */\n",
+		Marker, fingerprint, readerText(), runtimeText("local.h"))
+	for name := range strings.FieldsSeq(cExported) {
+		header = fmt.Appendf(header, "#define %s%s %[1]s%[2]s_%s\n", prefix, name, fingerprint)
+	}
+	header = append(append(header, body...), "\n#endif\n"...)
+
+	if c.config.Source == "" {
+		macro := strings.ToUpper(prefix) + "IMPLEMENTATION"
+		header = appendCData(fmt.Appendf(header, "\n#ifdef %s\n#undef %[1]s\n", macro), c, prefix)
+		return []File{{c.config.Path, append(header, "#endif\n"...)}}, names.problems.Err()
+	}
+	include, err := filepath.Rel(filepath.Dir(c.config.Source), c.config.Path)
+	if err != nil || strings.Contains(include, `"`) {
+		return nil, diag.Errorf(c.config.Key.Place(), "%s cannot include %s", c.config.Source, c.config.Path).WithHint("put the two in one folder, with no quotes in their names")
+	}
+	source := appendCData(fmt.Appendf(nil, "/* %s */\n#include \"%s\"\n", Marker, filepath.ToSlash(include)), c, prefix)
+	return []File{{c.config.Source, source}, {c.config.Path, header}}, names.problems.Err()
+}
+
+func appendCData(start []byte, c *catalog, prefix string) []byte {
+	t := newTables(cSyntax(prefix), prefix+"data_")
+	reflections, layouts := declareAll(t, "reflection", c.reflections), declareAll(t, "pipeline_layout", c.layouts)
+	text := fmt.Appendf(t.text, "\nconst %sModule %[1]smodules[] = {\n", prefix)
+	for _, in := range c.inputs {
+		text = append(appendCString(append(text, "\t{"...), in.Name), "},\n"...)
+	}
+	text = fmt.Appendf(text, "};\nconst %sEntryPoint %[1]sentry_points[] = {\n", prefix)
+	for _, v := range c.variants {
+		text = appendAll(t.appendNames(append(text, "\t{"...), v), ", &", prefix, "modules[", strconv.Itoa(v.input), "], &", reflections[v.reflection], "},\n")
+	}
+	text = append(text, "};\n"...)
+	if len(c.combinations) > 0 {
+		var starts []int
+		text, starts = c.appendStages(fmt.Appendf(text, "static const %sEntryPoint* const %[1]sdata_stages[] = {\n", prefix), prefix+"entry_points")
+		text = fmt.Appendf(text, "};\nconst %sPipelineInfo %[1]spipelines[] = {\n", prefix)
+		for i, made := range c.combinations {
+			text = fmt.Appendf(text, "\t{&%s, %s, %sdata_stages + %d, %d},\n", layouts[made.layout], appendCString(nil, made.name), prefix, starts[i], len(made.variants))
+		}
+		text = append(text, "};\n"...)
+	}
+	text = fmt.Appendf(text, "const int32_t %svariants[] = {%s};\n%s", prefix, appendNumbers(nil, c.table), c.counted("data.c", "$_", prefix))
+
+	start = slices.Grow(append(start, storeText()...), maxSpelling*c.packedSize()+len(text)+1024)
+	return append(c.appendPacks(start, "static const", prefix+"data_"), text...)
+}
+
+func appendCHandles(text []byte, c *catalog, names *scope, prefix string) []byte {
+	for _, h := range c.handles {
+		s := names.sign(c, h, plainName, "has_")
+		for _, a := range s.arguments {
+			if a.declares {
+				text = appendCEnum(text, names, prefix, a)
+			} else if a.choice != nil {
+				text = appendCAlias(text, prefix, a.choice, a.typeName, func(at int, name string) string { return names.claim("", name, a.ofValue(at)) })
+			}
+		}
+		text = appendCHandle(text, c, prefix, s)
+	}
+	for _, shared := range names.claimSharedTypes(c) {
+		text = appendCAlias(text, prefix, shared, typeName(shared.macro), names.sharedValue)
+	}
+	return text
+}
+
+func appendCEnum(text []byte, names *scope, prefix string, a argument) []byte {
+	var values []string
+	var cases []byte
+	for at, label := range a.labels {
+		name := prefix + names.claim("", a.typeName+"_"+label, a.ofValue(at))
+		values, cases = append(values, fmt.Sprintf("%s = %d", name, a.numbers[at])), fmt.Appendf(cases, "\tcase %d: return %d;\n", a.numbers[at], at)
+	}
+	return fmt.Appendf(text, "\ntypedef enum %s {\n\t%s\n} %[1]s;\nstatic inline int64_t %[1]s_position_(int64_t value_) {\n\tswitch (value_) {\n%[3]s\tdefault: return %s;\n\t}\n}\n",
+		prefix+a.typeName, strings.Join(values, ",\n\t"), cases, noPosition)
+}
+
+// appendCAlias gives an enum and its values other names. claim returns "" for a value that gets none.
+func appendCAlias(text []byte, prefix string, of *choice, alias string, claim func(at int, name string) string) []byte {
+	text = appendAll(text, "\ntypedef ", prefix, of.name, " ", prefix, alias, ";\n")
+	for at, label := range of.labels {
+		if name := claim(at, alias+"_"+label); name != "" {
+			text = appendAll(text, "#define ", prefix, name, " ", prefix, of.name, "_", label, "\n")
+		}
+	}
+	return text
+}
+
+// appendCHandle writes a handle. One with variants gives null for a variant that there is not.
+func appendCHandle(text []byte, c *catalog, prefix string, s signature) []byte {
+	kind, list := prefix+"EntryPoint", prefix+"entry_points"
+	if s.isPipeline {
+		kind, list = prefix+"PipelineInfo", prefix+"pipelines"
+	}
+	if len(s.arguments) == 0 {
+		return fmt.Appendf(text, "\n#define %s%s (&%s[%d])\n", prefix, s.identifier, list, c.table[s.first])
+	}
+	var parameters, terms []string
+	for _, a := range s.arguments {
+		name := a.identifier + "_" // so it is neither a keyword nor a macro
+		parameter, position := "bool "+name, name
+		if a.choice != nil {
+			parameter, position = prefix+a.typeName+" "+name, prefix+a.choice.name+"_position_("+name+")"
+		}
+		parameters, terms = append(parameters, parameter), append(terms, position+" * "+strconv.Itoa(a.stride))
+	}
+	number := prefix + "variants[" + strconv.Itoa(s.first) + " + at]"
+	return appendAll(text, "\nstatic inline const ", kind, "* ", prefix, s.identifier, "(", strings.Join(parameters, ", "), ") {\n\tconst int64_t at = ",
+		strings.Join(terms, " + "), ";\n\treturn at < 0 || ", number, " < 0 ? NULL : ", list, " + ", number, ";\n}\n")
+}

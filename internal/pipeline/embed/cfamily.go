@@ -1,0 +1,100 @@
+package embed
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/link/pack"
+)
+
+// noPosition is the position of an enum that was made from a wrong number. It makes any place in a table negative.
+const noPosition = "-0x40000000"
+
+// readerText is the pack reader.
+func readerText() string { return quietly(pack.CHeader + "\n" + pack.CReflectionHeader) }
+
+// storeText is what C and C++ share of finding code and reloading it.
+func storeText() string { return quietly(runtimeText("store.c", "$reload\n", runtimeText("reload.c"))) }
+
+// quietly turns off the warnings that C gets only because it is in another kind of file.
+func quietly(text string) string { return runtimeText("quiet.c", "$text", text) }
+
+// counted fills the sizes of the catalog's lists into a file of the runtime.
+func (c *catalog) counted(name string, pairs ...string) string {
+	return runtimeText(name, append(pairs, "$entries", strconv.Itoa(len(c.variants)), "$modules", strconv.Itoa(len(c.inputs)))...)
+}
+
+// fingerprint goes into the names that the linker sees, so that it never takes the
+// shaders of another header for these. It changes with the header, and no sooner.
+func (c *catalog) fingerprint(header ...[]byte) string {
+	hash := sha256.New()
+	for _, part := range header {
+		hash.Write(part)
+	}
+	var text []byte
+	for _, in := range c.inputs {
+		for _, family := range in.Families {
+			source := family.Source
+			if filepath.IsAbs(source) {
+				source = filepath.Base(source)
+			}
+			text = appendAll(text, family.Shader, "\n", source, "\n")
+		}
+		if c.config.Source == "" {
+			text = fmt.Appendf(text, "%x %d\n", in.Pack[:pack.HeaderSize], len(in.Pack)) // it has the checksum
+		}
+	}
+	hash.Write(text)
+	return fmt.Sprintf("%x", hash.Sum(nil)[:6])
+}
+
+// appendPacks declares the packs, and the list of them that runtime/store.c.txt takes.
+func (c *catalog) appendPacks(text []byte, declaration, prefix string) []byte {
+	var rows []byte
+	for i, in := range c.inputs {
+		name := prefix + "pack" + strconv.Itoa(i)
+		text = appendCBytes(text, declaration, name, in.Pack)
+		rows = fmt.Appendf(rows, "\t{%s, &%s, %d, %d},\n", appendCString(nil, in.Name), name, len(in.Pack), c.firsts[i])
+	}
+	return fmt.Appendf(text, "\n%s sbstore_module %smodules[] = {\n%s};\n", declaration, prefix, rows)
+}
+
+// appendStages writes the stages of all combinations as the items of one list, and returns where those of each start.
+func (c *catalog) appendStages(text []byte, entries string) (_ []byte, starts []int) {
+	count := 0
+	for _, made := range c.combinations {
+		starts, count = append(starts, count), count+len(made.variants)
+		text = append(text, '\t')
+		for _, number := range made.variants {
+			text = fmt.Appendf(text, "&%s[%d],", entries, number)
+		}
+		text = append(text, '\n')
+	}
+	return text, starts
+}
+
+// appendIncludes writes a line for each header, given with its brackets or quotes.
+func appendIncludes(text []byte, headers []string) []byte {
+	for _, header := range headers {
+		text = appendAll(text, "#include ", header, "\n")
+	}
+	return text
+}
+
+// guardMacros sets aside, for the length of a text, any macro that is named like one of its
+// identifiers. Those of X11, windows.h and the C library are too many to avoid by a list.
+func guardMacros(identifiers []string) (before, after []byte) {
+	before, after = []byte{'\n'}, []byte{'\n'}
+	seen := make(map[string]bool, len(identifiers))
+	for _, name := range identifiers {
+		if !seen[name] && name != "defined" && !strings.HasSuffix(name, "_") {
+			seen[name] = true
+			before = appendAll(before, `#pragma push_macro("`, name, "\")\n#undef ", name, "\n")
+			after = appendAll(after, `#pragma pop_macro("`, name, "\")\n")
+		}
+	}
+	return before, after
+}

@@ -1,0 +1,198 @@
+package embed
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// camel turns bloom_frag into BloomFrag and MAX_LIGHTS into MaxLights, and leaves PSMain.
+func camel(name string) string {
+	var text string
+	for word := range strings.SplitSeq(name, "_") {
+		if word == strings.ToUpper(word) {
+			word = strings.ToLower(word)
+		}
+		if word != "" {
+			text = join(text, strings.ToUpper(word[:1])+word[1:])
+		}
+	}
+	return text
+}
+
+// join keeps numbers apart, so that 1_10 and 11_0 differ.
+func join(a, b string) string {
+	if a != "" && b != "" && a[len(a)-1] <= '9' && b[0] <= '9' {
+		return a + "_" + b
+	}
+	return a + b
+}
+
+// typeName is camel, made to start with a letter.
+func typeName(name string) string {
+	if name = camel(name); name == "" || name[0] <= '9' {
+		return "X" + name
+	}
+	return name
+}
+
+// plainName keeps a name, unless it has the form that macros and the implementations of C and C++ use.
+func plainName(name string) string {
+	if name == strings.ToUpper(name) || strings.HasPrefix(name, "_") || strings.Contains(name, "__") {
+		return typeName(name)
+	}
+	return name
+}
+
+func valueName(value manifest.Value) string {
+	if name := camel(value.Label()); name != "" {
+		return name
+	}
+	return "Empty"
+}
+
+// scope hands out the identifiers of one generated file.
+type scope struct {
+	language string
+	reserved map[path]bool
+	owners   map[path]owner
+	claimed  []string
+	problems diag.List
+}
+
+// path is a name inside a parent, which is "" at the top.
+type path struct{ parent, name string }
+
+// anywhere is the parent of the words that are reserved at every level.
+const anywhere = "*"
+
+// owner is what an identifier stands for. Its text is put together only for an error.
+type owner struct {
+	kind, name   string
+	macro, value string // if it is a part of a handle
+	key          manifest.Key
+}
+
+func (o owner) String() string {
+	text := o.kind + " " + o.name
+	if o.macro != "" {
+		text = "the macro " + o.macro + " of " + o.name
+	}
+	if o.value != "" {
+		text = fmt.Sprintf("the value %q of %s", o.value, text)
+	}
+	return text
+}
+
+func newScope(language, reserved, reservedAtTop string) *scope {
+	s := &scope{language: language, reserved: map[path]bool{}, owners: map[path]owner{}}
+	for parent, words := range map[string]string{anywhere: reserved, "": reservedAtTop} {
+		for word := range strings.FieldsSeq(words) {
+			s.reserved[path{parent, word}] = true
+		}
+	}
+	return s
+}
+
+func (s *scope) isReserved(parent, name string) bool {
+	return s.reserved[path{anywhere, name}] || s.reserved[path{parent, name}]
+}
+
+// claim returns the identifier for a name inside parent.
+func (s *scope) claim(parent, name string, by owner) string {
+	if s.isReserved(parent, name) {
+		name += "_"
+	}
+	if other, taken := s.owners[path{parent, name}]; taken {
+		s.problems = append(s.problems, diag.Errorf(by.key.Place(), "%v and %v would both be %s in %s", by, other, name, s.language).
+			WithHint("rename one of them (an entry point, with name), or embed fewer modules with modules").WithNote(other.key.Place(), "the other one is here"))
+	}
+	s.owners[path{parent, name}], s.claimed = by, append(s.claimed, name)
+	return name
+}
+
+// claimIfFree claims a second name for something, at the top. Those come last, and yield to all others.
+func (s *scope) claimIfFree(name string) bool {
+	if _, taken := s.owners[path{"", name}]; taken || s.isReserved("", name) {
+		return false
+	}
+	s.claim("", name, owner{})
+	return true
+}
+
+// signature is a handle with its identifiers in one language.
+type signature struct {
+	*handle
+	identifier string
+	has        string // tests for a variant, if some are excluded
+	arguments  []argument
+}
+
+// argument is a parameter with its identifiers.
+type argument struct {
+	parameter
+	identifier string
+	typeName   string // "" for a bool
+	declares   bool   // it is the first with its choice, so later ones are aliases of its type
+	owner      owner
+}
+
+// sign claims the identifiers of a handle. spell gives them the language's form, and has starts the name of its test.
+func (s *scope) sign(c *catalog, h *handle, spell func(string) string, has string) signature {
+	by := owner{kind: "the entry point", name: h.name, key: h.key}
+	if h.isPipeline {
+		by.kind = "the handle"
+	}
+	signed := signature{handle: h, identifier: s.claim("", spell(h.name), by)}
+	for _, p := range h.parameters {
+		a := argument{parameter: p, owner: owner{name: h.name, macro: p.word, key: h.key}}
+		word := typeName(p.word)
+		a.identifier = s.claim(signed.identifier, strings.ToLower(word[:1])+word[1:], a.owner)
+		if p.choice != nil {
+			a.typeName = s.claim("", join(typeName(h.name), camel(p.word)), a.owner)
+			a.declares = p.choice.name == ""
+		}
+		if a.declares {
+			p.choice.name = a.typeName
+		}
+		signed.arguments = append(signed.arguments, a)
+	}
+	if c.excludesSome(h) {
+		signed.has = s.claim("", has+signed.identifier, owner{kind: "the test for variants of", name: h.name, key: h.key})
+	}
+	return signed
+}
+
+// ofValue returns the owner of the identifier for one of an argument's values.
+func (a argument) ofValue(at int) owner {
+	a.owner.value = a.values[at].Text
+	return a.owner
+}
+
+// claimModules returns an identifier for each module.
+func (s *scope) claimModules(c *catalog, spell func(string) string) (names []string) {
+	for _, in := range c.inputs {
+		names = append(names, s.claim("", spell(manifest.Identifier(in.Name)+"_module"), owner{kind: "the module", name: in.Name, key: c.config.Key}))
+	}
+	return names
+}
+
+// claimSharedTypes returns the choices that can also go by their macro's name alone.
+func (s *scope) claimSharedTypes(c *catalog) (list []*choice) {
+	for _, shared := range c.choices.all {
+		if shared.isOnly && s.claimIfFree(typeName(shared.macro)) {
+			list = append(list, shared)
+		}
+	}
+	return list
+}
+
+// sharedValue claims the name of a value of one of those types, or returns "" if it is taken.
+func (s *scope) sharedValue(_ int, name string) string {
+	if !s.claimIfFree(name) {
+		return ""
+	}
+	return name
+}

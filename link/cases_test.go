@@ -155,6 +155,9 @@ func (c linkCase) run(t *testing.T, inputs []link.Input) {
 		testkit.Validate(t, words, "--target-env", max(c.target, spirv.Version(words[1]).Target()).String())
 	}
 	validate(linked)
+	for _, size := range []int{1, len(inputs)} {
+		sameWords(t, "another cut into batches", joinCut(t, inputs, link.Options{Target: c.target}, func() int { return size }), linked)
+	}
 	text := testkit.Disassemble(t, linked)
 	for pattern, want := range c.count {
 		if got := len(regexp.MustCompile(pattern).FindAllString(text, -1)); got != want {

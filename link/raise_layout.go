@@ -3,7 +3,7 @@ package link
 import "github.com/shaderbuild/shaderbuild/spirv"
 
 // dropLocalLayouts deals with Function and Private variables whose types have
-// offsets or strides, which Vulkan forbids from SPIR-V 1.5 on. Pointers of those
+// offsets, strides or Block, which Vulkan forbids from SPIR-V 1.5 on. Pointers of those
 // classes point to a plain twin of the type instead, and an OpCopyLogical
 // converts at each load and store.
 func dropLocalLayouts(m *spirv.Module) (*spirv.Module, error) {
@@ -21,10 +21,20 @@ func dropLocalLayouts(m *spirv.Module) (*spirv.Module, error) {
 		return m, nil
 	}
 	pointee := func(pointer spirv.ID) spirv.ID { return retyped[m.Def(pointer).Type()] }
-	for offset, in := range m.Section(spirv.SectionFunctions) {
-		if in.Op() == spirv.OpCopyMemory && pointee(in[1]) != pointee(in[2]) {
-			return nil, m.Errorf(offset, "it copies between a buffer and a Function or Private variable with an explicit layout")
+	knows := func(in spirv.Inst, word int) bool {
+		switch in.Op() {
+		case spirv.OpLoad, spirv.OpAccessChain, spirv.OpInBoundsAccessChain, spirv.OpCopyObject, spirv.OpFunctionCall:
+			return true
+		case spirv.OpStore:
+			return word == 1
+		case spirv.OpCopyMemory:
+			return pointee(in[1]) == pointee(in[2])
 		}
+		return false
+	}
+	affected := func(id spirv.ID) bool { return pointee(id) != 0 }
+	if err := firstUnknownUse(m, affected, knows, "a pointer to a Function or Private variable with an explicit layout, which Vulkan forbids from SPIR-V 1.5 on"); err != nil {
+		return nil, err
 	}
 
 	// Every such type and constant gets a twin; merging drops those that stay unused.
@@ -64,14 +74,16 @@ func dropLocalLayouts(m *spirv.Module) (*spirv.Module, error) {
 func laidOutTypes(m *spirv.Module) map[spirv.ID]bool {
 	decorated := map[spirv.ID]bool{}
 	for _, in := range m.Section(spirv.SectionAnnotations) {
-		var d spirv.Decoration
+		d := spirv.DecorationRelaxedPrecision // one that does not count
 		switch in.Op() {
 		case spirv.OpDecorate:
 			d = spirv.Decoration(in[2])
 		case spirv.OpMemberDecorate:
 			d = spirv.Decoration(in[3])
 		}
-		if d == spirv.DecorationOffset || d == spirv.DecorationArrayStride || d == spirv.DecorationMatrixStride {
+		switch d {
+		case spirv.DecorationOffset, spirv.DecorationArrayStride, spirv.DecorationMatrixStride, spirv.DecorationRowMajor,
+			spirv.DecorationColMajor, spirv.DecorationBlock, spirv.DecorationBufferBlock:
 			decorated[in[1]] = true
 		}
 	}

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
@@ -48,6 +49,9 @@ func (p *pick) raise(version spirv.Version) (err error) {
 	p.version = version
 	if steps := raiseSteps(own, version); steps != nil {
 		p.raised, err = p.rewrite(steps...)
+	}
+	if placed, ok := errors.AsType[*spirv.Error](err); ok {
+		err = errors.New(placed.Message) // its offset is not one in the input
 	}
 	if err != nil {
 		return refuse(CannotRaise, []int{p.input}, "compile the inputs for one target, or put this one in a module of its own",

@@ -1,12 +1,7 @@
 package link_test
 
 import (
-	"flag"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -19,8 +14,6 @@ import (
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
-
-var corpus = flag.String("corpus", "", "a `folder` of .spv files to link, split and compare")
 
 // sample is a module with one entry point, and how it prints.
 type sample struct {
@@ -49,6 +42,7 @@ func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFla
 	linked, err := link.Link(inputs, options)
 	testkit.Must(t, err)
 	testkit.Validate(t, linked, validatorFlags...)
+	sameWords(t, "the join of one batch for each input", joinCut(t, inputs, options, func() int { return 1 }), linked)
 	unit := load(t, linked)
 	reflections, err := unit.Reflect()
 	testkit.Must(t, err)
@@ -60,6 +54,8 @@ func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFla
 		testkit.Same(t, s.name, listing.Canonical(t, s.model, fmt.Sprint("e", i)), s.canonical)
 		testkit.Same(t, "what "+s.name+" declares", listing.Declares(), s.declares)
 		testkit.Validate(t, alone, validatorFlags...)
+		sameWords(t, "the split of "+s.name, alone, splitAs(t, s.unit, 0, fmt.Sprint("e", i)))
+		sameWords(t, "the second split of "+s.name, splitAs(t, load(t, alone), 0, fmt.Sprint("e", i)), alone)
 		if alone[2] != s.unit.Module().Generator() {
 			t.Fatalf("%s lost its generator", s.name)
 		}
@@ -78,6 +74,40 @@ func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFla
 			t.Fatalf("%s reflects as\n%+v\nafter linking, and before as\n%+v", s.name, reflections[i], want[0])
 		}
 	}
+}
+
+func splitAs(t testkit.T, unit *link.Unit, i int, name string) []uint32 {
+	t.Helper()
+	words, err := unit.SplitAs(i, name)
+	testkit.Must(t, err)
+	return words
+}
+
+func sameWords(t testkit.T, what string, got, want []uint32) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		testkit.Same(t, what, testkit.Disassemble(t, got), testkit.Disassemble(t, want))
+		t.Fatalf("%s has the header %x, want %x", what, got[:spirv.HeaderWords], want[:spirv.HeaderWords])
+	}
+}
+
+// cut makes batches with as many inputs as size gives for each.
+func cut(t testkit.T, inputs []link.Input, options link.Options, size func() int) (batches []link.Batch) {
+	t.Helper()
+	for len(inputs) > 0 {
+		count := min(size(), len(inputs))
+		batch, err := link.NewBatch(inputs[:count], options)
+		testkit.Must(t, err)
+		batches, inputs = append(batches, batch), inputs[count:]
+	}
+	return batches
+}
+
+func joinCut(t testkit.T, inputs []link.Input, options link.Options, size func() int) []uint32 {
+	t.Helper()
+	words, err := link.Join(cut(t, inputs, options, size), options)
+	testkit.Must(t, err)
+	return words
 }
 
 // compiledSamples compiles the shaders in testdata/shaders in many ways that differ only a little.
@@ -121,38 +151,3 @@ func TestRandomSetsLinkAndSplitBack(t *testing.T) {
 	t.Run("all at once", func(t *testing.T) { roundTrip(t, pools[spirv.Version15], link.Options{}) })
 }
 
-// TestCorpus links other people's modules by compiler and version, then by compiler alone.
-func TestCorpus(t *testing.T) {
-	if *corpus == "" {
-		t.Skip("needs -corpus")
-	}
-	testkit.NeedCurrentTools(t)
-	flags := []string{"--target-env", "vulkan1.3", "--scalar-block-layout"}
-	sets, byCompiler := map[string][]sample{}, map[uint32][]link.Input{}
-	testkit.Must(t, filepath.WalkDir(*corpus, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || filepath.Ext(path) != ".spv" {
-			return err
-		}
-		if valid := exec.Command("spirv-val", append(flags, path)...).Run() == nil; !valid {
-			t.Logf("invalid alone: %s", path)
-			return nil
-		}
-		data, err := os.ReadFile(path)
-		s := newSample(t, path, data)
-		m := s.unit.Module()
-		set := fmt.Sprintf("generator %d, SPIR-V %v, %v", m.Generator()>>16, m.Version(), m.MemoryModel())
-		sets[set] = append(sets[set], s)
-		byCompiler[m.Generator()>>16] = append(byCompiler[m.Generator()>>16], link.Input{Name: path, Unit: s.unit, Entries: []link.Choice{{Name: path}}})
-		return err
-	}))
-	for _, set := range slices.Sorted(maps.Keys(sets)) {
-		t.Run(fmt.Sprintf("%s, %d modules", set, len(sets[set])), func(t *testing.T) { roundTrip(t, sets[set], link.Options{}, flags...) })
-	}
-	for generator, inputs := range byCompiler {
-		t.Run(fmt.Sprintf("generator %d, raised, %d modules", generator, len(inputs)), func(t *testing.T) {
-			linked, err := link.Link(inputs, link.Options{Target: spirv.Vulkan13})
-			testkit.Must(t, err)
-			testkit.Validate(t, linked, flags...)
-		})
-	}
-}

@@ -103,6 +103,9 @@ func (u *Unit) findEntries() error {
 	list := m.EntryPoints()
 	u.entries = make([]entry, len(list))
 	for i, e := range list {
+		if !e.Model.IsKnown() {
+			return spirv.Newer(m.Errorf(e.Offset, "%q has the unknown %v", e.Name, e.Model))
+		}
 		if e.Model.Stage() == 0 {
 			return m.Errorf(e.Offset, "%q is a %v entry point, which Vulkan does not run", e.Name, e.Model)
 		}

@@ -16,6 +16,7 @@ type shape uint8
 
 const (
 	shapeID      shape = iota
+	shapeScope         // the id of a constant that gives a scope
 	shapeResult        // the id that the instruction defines
 	shapeWord          // one literal word
 	shapeString        // UTF-8, ended by NUL and padded to a word

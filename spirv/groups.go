@@ -16,11 +16,20 @@ func (m *Module) ExpandDecorationGroups() (*Module, error) {
 	if !found {
 		return m, nil
 	}
-	groups := map[ID][]Inst{}
+	groups, present, expandedWords := map[ID][]Inst{}, map[string]bool{}, 0
 	for _, in := range m.Section(SectionAnnotations) {
 		if op := in.Op(); (op == OpDecorate || op == OpDecorateId || op == OpDecorateString) && isGroup(in[1]) {
 			groups[in[1]] = append(groups[in[1]], in)
 		}
+		present[string(Bytes(in))] = true
+	}
+	// Through a group a target may get a decoration that it has already, but not directly.
+	add := func(w *Writer, in Inst) {
+		if !present[string(Bytes(in))] {
+			present[string(Bytes(in))] = true
+			w.Copy(in)
+		}
+		expandedWords += len(in)
 	}
 	onMember := map[Op]Op{OpDecorate: OpMemberDecorate, OpDecorateId: OpMemberDecorateIdEXT, OpDecorateString: OpMemberDecorateString}
 	var tooMany error
@@ -31,12 +40,12 @@ func (m *Module) ExpandDecorationGroups() (*Module, error) {
 			for i := 2; i < len(in) && tooMany == nil; i += step {
 				for _, decoration := range groups[in[1]] {
 					if op == OpGroupDecorate {
-						w.Copy(decoration.With(1, in[i]))
+						add(w, decoration.With(1, in[i]))
 					} else {
-						w.Emit(onMember[decoration.Op()], append([]uint32{in[i], in[i+1]}, decoration[2:]...)...)
+						add(w, NewInst(onMember[decoration.Op()], append([]uint32{in[i], in[i+1]}, decoration[2:]...)...))
 					}
 				}
-				if len(w.words) > len(m.words)+maxExpandedWords {
+				if expandedWords > maxExpandedWords {
 					tooMany = m.Errorf(offset, "the groups expand to more than %d words", maxExpandedWords)
 				}
 			}

@@ -56,6 +56,9 @@ func (d *decoder) operands(list []operand) error {
 			var err error
 			if o.shape <= shapeResult {
 				err = d.id()
+				if o.shape == shapeScope && d.visit != nil {
+					d.visitScope(d.m.Def(d.m.words[d.at-1]))
+				}
 			} else {
 				err = d.operand(o)
 			}
@@ -65,6 +68,14 @@ func (d *decoder) operands(list []operand) error {
 		}
 	}
 	return nil
+}
+
+// visitScope adds what Vulkan asks for the Subgroup scope, which the grammar does not say.
+func (d *decoder) visitScope(scope Inst) {
+	const subgroup = 3
+	if scope.Op() != OpConstant || scope[3] == subgroup {
+		d.visit([]Capability{CapabilityGroupNonUniform, CapabilitySubgroupBallotKHR, CapabilitySubgroupVoteKHR}, nil)
+	}
 }
 
 func (d *decoder) id() error {

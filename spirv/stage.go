@@ -70,6 +70,11 @@ func ParseStage(name string) Stage {
 	return 0
 }
 
+// IsKnown reports whether the grammar has the model.
+func (model ExecutionModel) IsKnown() bool {
+	return enumerations[enumExecutionModel].find(uint32(model)) != nil
+}
+
 // Stage returns the stage that runs the model, or 0 if Vulkan has none.
 func (model ExecutionModel) Stage() Stage {
 	switch model {

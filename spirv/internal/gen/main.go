@@ -82,7 +82,7 @@ var extendedSets = [][2]string{
 
 var shapes = map[string]string{
 	"IdResultType": "shapeID", "IdResult": "shapeResult", "IdRef": "shapeID",
-	"IdScope": "shapeID", "IdMemorySemantics": "shapeID",
+	"IdScope": "shapeScope", "IdMemorySemantics": "shapeID",
 	"LiteralInteger": "shapeWord", "LiteralFloat": "shapeWord", "LiteralString": "shapeString",
 	"LiteralContextDependentNumber": "shapeNumber", "LiteralExtInstInteger": "shapeExtInst",
 	"LiteralSpecConstantOpInteger": "shapeSpecOp", "PairLiteralIntegerIdRef": "shapeCase",

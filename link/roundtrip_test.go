@@ -150,4 +150,3 @@ func TestRandomSetsLinkAndSplitBack(t *testing.T) {
 	})
 	t.Run("all at once", func(t *testing.T) { roundTrip(t, pools[spirv.Version15], link.Options{}) })
 }
-

@@ -25,13 +25,12 @@ func (j *joiner) assemble(withRecord bool) []uint32 {
 	stubs := j.stubs()
 
 	var starts [sectionCount]int // of what goes before each section
-	offsets := make([][sectionCount]int, len(j.batches))
 	length := 0
 	for s := range sectionCount {
 		starts[s] = length
 		length += len(before[s])
-		for i, b := range j.batches {
-			offsets[i][s] = length
+		for _, b := range j.batches {
+			b.offsets[s] = length
 			b.eachFresh(s, func(start, end uint32) { length += int(end - start) })
 		}
 	}
@@ -41,7 +40,7 @@ func (j *joiner) assemble(withRecord bool) []uint32 {
 	}
 	copy(words[length:], stubs)
 	_ = parallel.Each(len(j.batches), func(i int) error { // it cannot fail
-		j.copyBatch(words, j.batches[i], offsets[i])
+		j.copyBatch(words, j.batches[i], j.batches[i].offsets)
 		return nil
 	})
 	if withRecord {

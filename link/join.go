@@ -21,10 +21,12 @@ type joiner struct {
 
 type joinedBatch struct {
 	*batch
-	firstInput, firstEntry int
+	index, firstInput, firstEntry int
+	refitted                      bool // it is no longer the batch that was given
 	// By group, its first id in the output; for a source, its position among those of its kind.
-	bases []uint32
-	fresh []bool // by group, whether no earlier batch has it
+	bases   []uint32
+	fresh   []bool            // by group, whether no earlier batch has it
+	offsets [sectionCount]int // where its words start in the output
 }
 
 type joinedEntry struct {
@@ -37,6 +39,12 @@ type joinedEntry struct {
 
 // Join makes one module of batches, with their entry points in order.
 func Join(batches []Batch, options Options) ([]uint32, error) {
+	words, _, err := JoinTraced(batches, options)
+	return words, err
+}
+
+// join settles all but the writing of the words.
+func join(batches []Batch, options Options) (*joiner, error) {
 	j, err := openBatches(batches)
 	if err != nil {
 		return nil, err
@@ -53,7 +61,7 @@ func Join(batches []Batch, options Options) ([]uint32, error) {
 			return nil, err
 		}
 	}
-	return j.assemble(len(j.entries) > 1), nil
+	return j, nil
 }
 
 func openBatches(batches []Batch) (*joiner, error) {
@@ -74,9 +82,9 @@ func openBatches(batches []Batch) (*joiner, error) {
 func newJoiner(batches []*batch) *joiner {
 	j := new(joiner)
 	inputs, entries := 0, 0
-	for _, b := range batches {
+	for i, b := range batches {
 		if len(b.entries) > 0 {
-			j.batches = append(j.batches, &joinedBatch{batch: b, firstInput: inputs, firstEntry: entries})
+			j.batches = append(j.batches, &joinedBatch{batch: b, index: i, firstInput: inputs, firstEntry: entries})
 			inputs += int(b.entries[len(b.entries)-1].input) + 1
 			entries += len(b.entries)
 		}

@@ -85,6 +85,7 @@ func (j *joiner) refit() error {
 		if suits {
 			return nil
 		}
+		b.refitted = true
 		picks, err := b.picks()
 		for i := 0; i < len(picks) && err == nil; i++ {
 			if err = picks[i].unshift(); err == nil {

@@ -10,29 +10,37 @@ import (
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
-var reference = source.Pattern(`(?m)^[ \t]*(?:#[ \t]*include[ \t]*["<]([^">\n]+)[">]|(?:import|__include)\s+"?([\w./-]+?)(?:\.slang)?"?\s*;)`)
+// reference is an #include or an import, with the names under which its file may be found.
+type reference struct {
+	names []string
+	line  int
+}
 
-// followIncludes adds the folders that the tables' includes need, and returns the files that they reach.
-func (d *drafter) followIncludes() map[string]bool {
-	reached := map[string]bool{}
-	var queue []string
-	for _, t := range d.tables {
-		queue = append(queue, t.files...)
+func references(text []byte) (list []reference) {
+	for directive := range source.Directives(text) {
+		if name, _ := directive.Header(); name != "" {
+			list = append(list, reference{[]string{depgraph.Normalize(name)}, directive.Line})
+		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
+	for module := range source.Imports(text) {
+		name := strings.TrimSuffix(module.Name, ".slang")
+		if !module.Quoted {
+			name = strings.ReplaceAll(name, ".", "/")
+		}
+		list = append(list, reference{[]string{name + ".slang", strings.ReplaceAll(name, "_", "-") + ".slang"}, module.Line})
+	}
+	return list
+}
+
+// followIncludes adds the folders that the includes of some files need, and returns the files that those reach.
+func (d *drafter) followIncludes(files []string) map[string]bool {
+	reached := map[string]bool{}
+	for queue := slices.Clone(files); len(queue) > 0; queue = queue[1:] {
 		file := queue[0]
-		code := d.code(file)
-		for _, match := range reference().FindAllSubmatchIndex(code, -1) {
-			var names []string
-			if match[2] >= 0 {
-				names = []string{depgraph.Normalize(string(code[match[2]:match[3]]))}
-			} else {
-				module := strings.ReplaceAll(string(code[match[4]:match[5]]), ".", "/") + ".slang"
-				names = []string{module, strings.ReplaceAll(module, "_", "-")}
-			}
-			found := d.resolve(file, names)
-			if found == "" && path.Ext(names[0]) != "" { // <cstdint> is for C++, in a shared header
-				d.doubt(diag.Place{File: file, Line: source.Line(code, match[0])}, "if the shaders need it, add its folder to include", "cannot find %s", names[0])
+		for _, ref := range references(d.text(file)) {
+			found := d.resolve(file, ref.names)
+			if found == "" && path.Ext(ref.names[0]) != "" { // <cstdint> is for C++, in a shared header
+				d.doubt(diag.Place{File: file, Line: ref.line}, "if the shaders need it, add its folder to include", "cannot find %s", ref.names[0])
 			} else if found != "" && !reached[found] {
 				reached[found], queue = true, append(queue, found)
 			}
@@ -43,7 +51,7 @@ func (d *drafter) followIncludes() map[string]bool {
 
 // resolve finds a file as a compiler would, or else by adding the nearest folder that has it.
 func (d *drafter) resolve(from string, names []string) string {
-	for _, dir := range append([]string{path.Dir(from)}, d.Include...) {
+	for _, dir := range slices.Concat([]string{path.Dir(from)}, d.searched, d.Include) {
 		for _, name := range names {
 			if found, err := d.files.Spell(depgraph.Join(dir, name)); err == nil {
 				return path.Clean(found)

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,6 @@ import (
 // table is a [shader.NAME] of the draft.
 type table struct {
 	name    string
-	files   []string
 	sources []string // the files, or a glob
 	lines   []string
 }
@@ -44,30 +44,24 @@ func list(items []string, spell func(string) string) string {
 }
 
 // inline writes macros as a table. The last of a name counts.
-func inline(defines []compile.Define, spell func(string) string) string {
+func inline(defines []compile.Define) string {
+	if len(defines) == 0 {
+		return "{}"
+	}
 	var fields []string
 	at := map[string]int{}
 	for _, d := range defines {
 		if _, seen := at[d.Name]; !seen {
 			at[d.Name], fields = len(fields), append(fields, "")
 		}
-		fields[at[d.Name]] = d.Name + " = " + spell(d.Value)
+		fields[at[d.Name]] = d.Name + " = " + macroValue(d.Value)
 	}
 	return "{ " + strings.Join(fields, ", ") + " }"
 }
 
 func (d *drafter) render(nameTemplate string) string {
-	lines := []string{"# Paths are relative to this file. `shaderbuild` builds it, and `shaderbuild watch` builds on every save.", `out = "build/shaders"`}
-	if d.top == nil {
-		lines = append(lines, `target = "vulkan1.2"`)
-	}
+	lines := []string{"# Paths are relative to this file. `shaderbuild` builds it, and `shaderbuild watch` builds on every save."}
 	lines = append(lines, d.top...)
-	if d.Include != nil {
-		lines = append(lines, "include = "+list(d.Include, quote))
-	}
-	if d.Defines != nil {
-		lines = append(lines, "defines = "+inline(d.Defines, macroValue))
-	}
 	if nameTemplate != "" {
 		lines = append(lines, fmt.Sprintf("name = %q  # entry points would otherwise share names", nameTemplate))
 	}
@@ -84,14 +78,9 @@ func (d *drafter) render(nameTemplate string) string {
 		}
 		lines = append(append(lines, "", "[shader."+name+"]", "source = "+source), t.lines...)
 	}
-	return strings.Join(lines, "\n") + `
-
-[profile.debug]  # shaderbuild --profile debug
-debug = true
-optimize = "none"
-
-# To compile the shaders into your program:
-# [embed.cpp]
-# path = "src/generated/shaders.h"
-`
+	lines = append(lines, "", "[profile.debug]  # shaderbuild --profile debug", "debug = true", `optimize = "none"`)
+	if !slices.Contains(d.top, embedHeader) {
+		lines = append(lines, "", "# To compile the shaders into your program:", "# [embed.cpp]", `# path = "src/generated/shaders.h"`)
+	}
+	return strings.Join(lines, "\n") + "\n"
 }

@@ -19,36 +19,39 @@ import (
 // Options say what to draft a manifest for. Paths are relative to Root, or absolute.
 type Options struct {
 	Root      string
-	Folders   []string // nil for all of Root
-	Config    string   // a ShaderMake config to convert instead
+	Folders   []string   // none for all of Root
+	Config    string     // a ShaderMake config to convert instead
+	Commands  [][]string // ShaderMake's command lines, one for each platform; they may name the config
 	Include   []string
 	Defines   []compile.Define
-	Installed func(compile.Compiler) bool
+	Compilers Compilers
 }
 
 // Draft is a manifest that has not been written yet.
 type Draft struct {
 	Text     string
-	Variants int
+	Variants int       // 0 if the manifest has mistakes, which are among Doubts
 	Doubts   diag.List // what could not be worked out
 }
 
 type drafter struct {
 	Options
-	files  *depgraph.Snapshot
-	all    []string // every file under the root that could be a shader or a header
-	doubts diag.List
-	top    []string // lines above the tables
-	tables []*table
+	files    *depgraph.Snapshot
+	all      []string // every file under the root that could be a shader or a header
+	searched []string // the include folders of ShaderMake's commands
+	doubts   diag.List
+	top      []string // lines above the tables
+	tables   []*table
 }
 
 // Write drafts a manifest. The draft has its Doubts even if there is an error.
 func Write(options Options) (Draft, error) {
 	d := &drafter{Options: options, files: depgraph.NewSnapshot(options.Root, nil)}
-	d.Include, d.Folders, d.Config = d.relativeAll(d.Include), d.relativeAll(d.Folders), d.relative(d.Config)
-	survey := d.surveyFolders
-	if options.Config != "" {
-		survey = d.convertConfig
+	d.Include, d.Folders = d.relativeAll(d.Include), d.relativeAll(d.Folders)
+	// Of these name templates, the first that gives no clash is taken.
+	survey, templates := d.surveyFolders, []string{"", "{path}", "{path}_{entry}", "{shader}_{path}_{entry}"}
+	if options.Config != "" || options.Commands != nil {
+		survey, templates = d.convertConfig, templates[:1]
 	}
 	err := d.listFiles()
 	if err == nil {
@@ -59,18 +62,15 @@ func Write(options Options) (Draft, error) {
 			WithHint("init knows .hlsl, .slang, .glsl and stage extensions such as .frag; docs/manifest.md shows how to write a manifest by hand")
 	}
 	if err != nil {
-		return Draft{Doubts: d.doubts}, err
+		return Draft{Doubts: d.doubts.Merged()}, err
 	}
 
-	// The plainest names that do not clash.
 	var draft Draft
-	for _, template := range []string{"", "{path}", "{path}_{entry}", "{shader}_{path}_{entry}"} {
+	for _, template := range templates {
 		draft.Text = d.render(template)
 		var m *manifest.Manifest
 		if m, err = manifest.Load(withManifest{d.files, draft.Text}, manifest.Overrides{}); err == nil {
-			for _, module := range m.Modules {
-				draft.Variants += len(module.Entries)
-			}
+			draft.Variants = countVariants(m)
 			break
 		}
 	}
@@ -80,6 +80,18 @@ func Write(options Options) (Draft, error) {
 	}
 	draft.Doubts = d.doubts.Merged()
 	return draft, nil
+}
+
+// countVariants counts one that has both formats once.
+func countVariants(m *manifest.Manifest) (count int) {
+	for _, module := range m.Modules {
+		names := map[string]bool{}
+		for _, e := range slices.Concat(module.Entries, module.DXIL) {
+			names[e.Name] = true
+		}
+		count += len(names)
+	}
+	return count
 }
 
 // withManifest is a folder as it will be once the draft is written.
@@ -113,10 +125,10 @@ func (d *drafter) doubt(at diag.Place, hint, format string, args ...any) {
 	d.doubts = append(d.doubts, diag.Diagnostic{Place: at, Severity: diag.Warning, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
-// code returns a file without its comments, or nil.
-func (d *drafter) code(name string) []byte {
+// text returns a source, or nil.
+func (d *drafter) text(name string) []byte {
 	data, _ := d.files.Read(name) // the build reports a file that cannot be read
-	return source.Blank(source.Text(data))
+	return source.Text(data)
 }
 
 func (d *drafter) listFiles() error {

@@ -2,184 +2,312 @@ package scaffold
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"github.com/shaderbuild/shaderbuild/compile"
-	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/manifest"
-	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-// A config leaves these to ShaderMake's command line, so its defaults stand in.
-var shaderMakeDefaults = []string{
-	"# ShaderMake's defaults. Change them to match the options that your build passes it.",
-	`target = "vulkan1.3"`,
-	`shader_model = "6.5"`,
-	"shift = { s = 100, t = 200, b = 300, u = 400 }",
-	`flags.dxc = ["-enable-16bit-types"]`,
+// shader is the variants of one output that the same commands build. It becomes a table.
+type shader struct {
+	output
+	commands []*command
+	variants [][]compile.Define
 }
-
-var (
-	configWord = source.Pattern(`(?:"[^"]*"|\{[^}]*\}|[^\s"])+`)
-	choices    = source.Pattern(`\{([^{}]*)\}`)
-)
 
 func (d *drafter) convertConfig() error {
-	data, err := d.files.Read(d.Config)
+	commands, err := d.parseCommands()
 	if err != nil {
-		return diag.Errorf(diag.Place{File: d.Config}, "%v", err)
+		return err
 	}
-	d.top = shaderMakeDefaults
+	config := commands[0].config
+	data, err := d.files.Read(config)
+	if err != nil {
+		return diag.Errorf(diag.Place{File: config}, "%v", err)
+	}
+	var tasks []task
 	var problems diag.List
-	var blocks []bool // for each open #if, whether it holds
-	for i, line := range strings.Split(string(source.Text(data)), "\n") {
-		at := diag.Place{File: d.Config, Line: i + 1}
-		words := configWord().FindAllString(line, -1)
-		if comment := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "//") }); comment >= 0 {
-			words = words[:comment]
-		}
-		switch {
-		case len(words) == 0:
-		case words[0] == "#ifdef" && len(words) == 2:
-			defined := slices.ContainsFunc(d.Defines, func(define compile.Define) bool { return define.Name == words[1] })
-			if blocks = append(blocks, defined); !defined {
-				d.doubt(at, "pass -D "+words[1]+" to init if your build defines it", "%s is taken as not defined", words[1])
-			}
-		case words[0] == "#if" && len(words) == 2 && (words[1] == "0" || words[1] == "1"):
-			blocks = append(blocks, words[1] == "1")
-		case words[0] == "#else" && len(blocks) > 0:
-			blocks[len(blocks)-1] = !blocks[len(blocks)-1]
-		case words[0] == "#endif" && len(blocks) > 0:
-			blocks = blocks[:len(blocks)-1]
-		case words[0][0] == '#':
-			problems = append(problems, diag.Errorf(at, "expected #ifdef NAME, #if 0 or #if 1, or an #else or #endif that belongs to one"))
-		case !slices.Contains(blocks, false):
-			if err := d.convertLine(words); err != nil {
-				problems = append(problems, diag.Errorf(at, "%v", err))
-			}
-		}
-	}
-	if len(blocks) > 0 {
-		problems = append(problems, diag.Errorf(diag.Place{File: d.Config}, "an #if has no #endif"))
+	for _, c := range commands {
+		more, failures := d.readConfig(string(source.Text(data)), c)
+		tasks, problems = append(tasks, more...), append(problems, failures...)
+		d.searched = append(d.searched, c.include...)
 	}
 	if problems != nil {
-		return problems
+		return problems.Merged()
 	}
-	d.followIncludes()
+	var sources []string
+	for _, t := range tasks {
+		sources = append(sources, t.source)
+	}
+	slices.Sort(sources)
+	if !commands[0].writesFiles() { // a whole command line has all the folders that are needed
+		d.followIncludes(slices.Compact(sources))
+	}
+	d.convert(commands, groupTasks(d.findLibraryEntries(tasks)))
 	return nil
 }
 
-// expand multiplies out the {a,b} lists in a word.
-func expand(word string) (words []string, err error) {
-	const limit = 10_000
-	match := choices().FindStringSubmatchIndex(word)
-	if match == nil {
-		return []string{word}, nil
+// parseCommands returns a command for each format, with SPIR-V first.
+func (d *drafter) parseCommands() (commands []*command, _ error) {
+	lines := d.Commands
+	if lines == nil {
+		lines = [][]string{nil}
 	}
-	rest, err := expand(word[match[1]:])
-	options := strings.Split(word[match[2]:match[3]], ",")
-	if err != nil || len(rest)*len(options) > limit {
-		return nil, fmt.Errorf("a word has more than the limit of %d combinations", limit)
-	}
-	for _, option := range options {
-		for _, end := range rest {
-			words = append(words, word[:match[0]]+strings.TrimSpace(option)+end)
+	for _, words := range lines {
+		c, err := parseCommand(words)
+		if err == nil {
+			_, err = c.macros(c.defines)
 		}
+		if err != nil {
+			return nil, diag.Errorf(diag.Place{}, "in ShaderMake's command line: %v", err)
+		}
+		if c.platform == "DXBC" {
+			d.doubt(diag.Place{}, "keep ShaderMake for Direct3D 11", "the command line for DXBC is left out, since shaderbuild does not run FXC")
+			continue
+		}
+		if cmp.Or(d.Config, c.config) == "" {
+			return nil, diag.Errorf(diag.Place{}, "ShaderMake's command line names no config").WithHint("pass --from FILE")
+		}
+		c.config = path.Clean(d.relative(cmp.Or(d.Config, c.config)))
+		c.sourceDir = d.relative(c.from(c.sourceDir))
+		for i, dir := range c.include {
+			c.include[i] = path.Clean(d.relative(c.from(dir)))
+		}
+		if slices.ContainsFunc(commands, func(other *command) bool { return other.format == c.format || other.config != c.config }) {
+			return nil, diag.Errorf(diag.Place{}, "init takes one config, with one command line for each platform").
+				WithHint("run it for each config in a folder of its own; one manifest can then import the others")
+		}
+		commands = append(commands, c)
 	}
-	return words, nil
+	if commands == nil {
+		return nil, diag.Errorf(diag.Place{}, "there is no command line for SPIRV or DXIL")
+	}
+	slices.SortFunc(commands, func(a, b *command) int { return cmp.Compare(a.format, b.format) })
+	return commands, nil
 }
 
-func (d *drafter) convertLine(words []string) error {
-	for i := range words {
-		words[i] = strings.ReplaceAll(words[i], `"`, "")
+// groupTasks gathers tasks into shaders, in the order of the config.
+func groupTasks(tasks []task) (shaders []*shader) {
+	type variantID struct {
+		output
+		defines string
 	}
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	profile, entry := flags.StringP("profile", "T", "", ""), flags.StringP("entryPoint", "E", "main", "")
-	level, model := flags.IntP("optimization", "O", 3, ""), flags.StringP("shaderModel", "m", "", "")
-	suffix, defines := flags.StringP("outputSuffix", "s", "", ""), flags.StringArrayP("define", "D", nil, "")
-	flags.StringP("output", "o", "", "") // all outputs are in the one module
-	if err := flags.Parse(words); err != nil {
-		return err
+	type shaderID struct {
+		output
+		commands [2]*command
 	}
-	stage := spirv.ParseStage(*profile)
-	if flags.NArg() != 1 || stage == 0 && *profile != "lib" {
-		return fmt.Errorf("expected a file, then -T with one of vs, ps, gs, hs, ds, cs, ms, as and lib")
+	slices.SortStableFunc(tasks, func(a, b task) int { return a.line - b.line })
+	builtBy, ids := map[variantID][2]*command{}, make([]variantID, len(tasks))
+	for i, t := range tasks {
+		ids[i] = variantID{t.output, definesKey(t.defines)}
+		commands := builtBy[ids[i]]
+		commands[t.command.format] = t.command
+		builtBy[ids[i]] = commands
 	}
-	lines, err := convertDefines(*defines)
-	if err != nil {
-		return err
+	byID := map[shaderID]*shader{}
+	for i, t := range tasks {
+		commands, first := builtBy[ids[i]]
+		if !first {
+			continue
+		}
+		delete(builtBy, ids[i])
+		id := shaderID{t.output, commands}
+		if byID[id] == nil {
+			byID[id] = &shader{output: t.output, commands: slices.DeleteFunc(commands[:], func(c *command) bool { return c == nil })}
+			shaders = append(shaders, byID[id])
+		}
+		byID[id].variants = append(byID[id].variants, t.defines)
 	}
-	if *level == 0 {
-		lines = append(lines, `optimize = "none"`)
-	} else if *level < 3 {
-		lines = append(lines, fmt.Sprintf(`flags.dxc = ["-O%d"]`, *level))
+	return shaders
+}
+
+// convert makes the top level and the tables.
+func (d *drafter) convert(commands []*command, shaders []*shader) {
+	top := map[compile.Format]settings{}
+	own := make([]map[compile.Format]settings, len(shaders))
+	for i := range own {
+		own[i] = map[compile.Format]settings{}
 	}
-	if *model != "" {
-		lines = append(lines, "shader_model = "+quote(strings.Replace(*model, "_", ".", 1)))
-	}
-	functions, err := expand(*entry)
-	files, failure := expand(flags.Arg(0))
-	if err = cmp.Or(err, failure); err != nil {
-		return err
-	}
-	for _, file := range files {
-		file = path.Clean(depgraph.Join(path.Dir(d.Config), file))
-		stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
-		t := &table{name: stem + *suffix, files: []string{file}, sources: []string{file}}
-		name := "{shader}_{entry}"
-		if stage != 0 {
-			var entries []string
-			for _, function := range functions {
-				if !manifest.IsIdentifier(function) {
-					return fmt.Errorf("%q is not the name of a function", function)
-				}
-				entries = append(entries, fmt.Sprintf("%s = %q", function, stage))
-			}
-			if t.lines = []string{"entries = { " + strings.Join(entries, ", ") + " }"}; len(functions) == 1 {
-				if name = "{shader}"; functions[0] != "main" {
-					t.name = stem + "_" + functions[0] + *suffix
-				}
+	layout := d.newLayout(commands)
+	names := nameShaders(shaders)
+	for _, c := range commands {
+		var tables []*settings
+		for i, s := range shaders {
+			if slices.Contains(s.commands, c) {
+				tables = append(tables, new(append(s.settings(c), layout.splitOf(s, names[i], c)...)))
 			}
 		}
-		if language, _ := manifest.ByExtension(file); language != compile.HLSL && language != compile.Slang {
-			t.lines = append(t.lines, `language = "hlsl"`)
+		top[c.format] = slices.Concat(d.searchSettings(c), c.settings(), layout.settings(c), hoist(tables))
+		for i, s := range shaders {
+			if slices.Contains(s.commands, c) {
+				own[i][c.format], tables = *tables[0], tables[1:]
+			}
 		}
-		t.lines = append(append(t.lines, "name = "+quote(name)), lines...)
+	}
+	d.writeTop(commands, layout, top)
+	for i, s := range shaders {
+		t := &table{name: names[i], sources: []string{s.source}, lines: s.lines(commands)}
+		shared, rest := factor(own[i])
+		t.lines = append(t.lines, shared.lines("")...)
+		for _, format := range compile.Formats {
+			t.lines = append(t.lines, rest[format].lines("format."+format.String()+".")...)
+		}
 		d.tables = append(d.tables, t)
 	}
-	return nil
 }
 
-func convertDefines(args []string) (lines []string, err error) {
-	var fixed, permuted []compile.Define
-	for _, arg := range args {
-		d := compile.ParseDefine(arg)
-		values, err := expand(d.Value)
-		switch {
-		case err != nil:
-			return nil, err
-		case !manifest.IsIdentifier(d.Name):
-			return nil, fmt.Errorf("%q is not the name of a macro", d.Name)
-		case len(values) == 1:
-			fixed = append(fixed, compile.Define{Name: d.Name, Value: values[0]})
-		default:
-			permuted = append(permuted, compile.Define{Name: d.Name, Value: list(values, macroValue)})
+func (d *drafter) writeTop(commands []*command, l layout, top map[compile.Format]settings) {
+	d.top = []string{"out = " + quote(l.out)}
+	if !commands[0].writesFiles() {
+		d.top = append(d.top, "# Where init was given none of ShaderMake's options, these are its defaults.")
+	}
+	if commands[len(commands)-1].format == compile.DXIL {
+		d.top = append(d.top, formatsLine(commands))
+	}
+	shared, rest := factor(top)
+	d.top = slices.Concat(d.top, []string{`name = "{shader}"`}, l.moduleLines(), shared.lines(""))
+	for _, format := range compile.Formats {
+		if len(rest[format]) > 0 {
+			d.top = slices.Concat(d.top, []string{"", "[format." + format.String() + "]"}, rest[format].lines(""))
 		}
 	}
-	if fixed != nil {
-		lines = append(lines, "defines = "+inline(fixed, macroValue))
+	d.top = slices.Concat(d.top, d.toolLines(commands), l.embedLines())
+}
+
+func formatsLine(commands []*command) string {
+	var formats []string
+	for _, c := range commands {
+		formats = append(formats, c.format.String())
 	}
-	if permuted != nil {
-		lines = append(lines, "permute = "+inline(permuted, func(spelled string) string { return spelled }))
+	return "formats = " + list(formats, quote)
+}
+
+// includeOf returns the search path of a command, with the folders that init was given or has found.
+func (d *drafter) includeOf(c *command) []string { return slices.Concat(c.include, d.Include) }
+
+// definesOf returns the macros of a command, with those that init was given.
+func (d *drafter) definesOf(c *command) []compile.Define {
+	macros, _ := c.macros(c.defines) // parseCommands has checked them
+	for _, define := range d.Defines {
+		macros[define.Name] = define.Value
 	}
-	return lines, nil
+	return sortedDefines(macros)
+}
+
+func (d *drafter) searchSettings(c *command) (all settings) {
+	all.when(len(d.includeOf(c)) > 0, setting{"include", list(d.includeOf(c), quote)})
+	for _, define := range d.definesOf(c) {
+		all = append(all, setting{"defines", inline([]compile.Define{define})})
+	}
+	return all
+}
+
+// toolLines pins the compilers of the commands, where shaderbuild would find others.
+func (d *drafter) toolLines(commands []*command) (lines []string) {
+	pinned := map[compile.Compiler]string{}
+	for _, c := range commands {
+		name := c.compilerName()
+		switch executable := d.relative(c.compiler); {
+		case c.compiler == "" || pinned[name] == executable:
+		case pinned[name] != "":
+			d.doubt(diag.Place{}, "", "a manifest has one %s for both formats, so %s is used in place of %s", name, pinned[name], executable)
+		case d.Compilers.IsDefault(name, d.files.OSPath(executable)):
+			pinned[name] = executable
+		default:
+			pinned[name], lines = executable, append(lines, "", "[tool."+string(name)+"]", "path = "+quote(executable))
+		}
+	}
+	return lines
+}
+
+// settings returns what the shader's line adds to a command.
+func (s *shader) settings(c *command) (all settings) {
+	model, has16Bit, _ := parseModel(s.model) // parseLine has checked it
+	all = append(settings{{"shader_model", quote(model)}}, c.levelSettings(s.level)...)
+	all.when(has16Bit && !c.slang, c.flag("-enable-16bit-types"))
+	return append(all, c.rawOptions([]string{s.optionsFor(c.format)})...)
+}
+
+// lines returns what the shader's table says for all formats.
+func (s *shader) lines(all []*command) (lines []string) {
+	switch {
+	case s.stage != 0:
+		lines = append(lines, fmt.Sprintf("entries = { %s = %q }", s.entry, s.stage))
+	case s.entries != "":
+		lines = append(lines, "entries = "+s.entries)
+	}
+	if s.stage == 0 {
+		lines = append(lines, `name = "{shader}_{entry}"`)
+	}
+	if language, _ := manifest.ByExtension(s.source); language != compile.HLSL && language != compile.Slang {
+		lines = append(lines, `language = "hlsl"`)
+	}
+	if len(s.commands) < len(all) {
+		lines = append(lines, formatsLine(s.commands))
+	}
+	// ShaderMake's files and blobs tell variants apart by every macro of the line, also one with a single value.
+	return append(lines, variantLines(s.variants, all[0].writesFiles())...)
+}
+
+// fileName returns what ShaderMake calls the output, without a folder or an extension.
+func (o *output) fileName() string {
+	name := strings.TrimSuffix(path.Base(o.written), path.Ext(o.written))
+	if o.entry != "main" {
+		name += "_" + o.entry
+	}
+	return name + o.suffix
+}
+
+// nameShaders calls each shader after its output. To equal names it adds what
+// tells them apart, so that no name depends on the order of the lines.
+func nameShaders(shaders []*shader) []string {
+	names := make([]string, len(shaders))
+	for i, s := range shaders {
+		names[i] = manifest.Identifier(s.fileName())
+	}
+	for _, refine := range []func(s *shader, name string) string{
+		func(s *shader, name string) string { return s.folder + "/" + name },
+		func(s *shader, name string) string { return path.Dir("/"+s.written) + "/" + name },
+		func(s *shader, name string) string { return name + "_" + s.profile() },
+		func(s *shader, name string) string { return fmt.Sprint(name, "_O", s.level) },
+		func(s *shader, name string) string { return name + "_" + s.model },
+		func(s *shader, name string) string { return name + "_" + s.formats() },
+		func(s *shader, name string) string {
+			return fmt.Sprintf("%s_%.4x", name, sha256.Sum256(fmt.Append(nil, s.output)))
+		},
+	} {
+		refined, first, helps := make([]string, len(names)), map[string]string{}, map[string]bool{}
+		for i, s := range shaders {
+			refined[i] = manifest.Identifier(strings.TrimLeft(refine(s, names[i]), "./"))
+			id := strings.ToLower(names[i])
+			first[id] = cmp.Or(first[id], refined[i])
+			helps[id] = helps[id] || !strings.EqualFold(first[id], refined[i])
+		}
+		for i := range names {
+			if helps[strings.ToLower(names[i])] {
+				names[i] = refined[i]
+			}
+		}
+	}
+	return names
+}
+
+func (o *output) profile() string {
+	if o.stage == 0 {
+		return "lib"
+	}
+	return o.stage.String()
+}
+
+func (s *shader) formats() string {
+	if len(s.commands) == 1 {
+		return s.commands[0].format.String()
+	}
+	return "both"
 }

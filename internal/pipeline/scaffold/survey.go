@@ -1,16 +1,15 @@
 package scaffold
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/base/source"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -23,63 +22,155 @@ type kind struct {
 	module   string // for shaders that cannot share the default one
 }
 
-var (
-	glslVersion      = source.Pattern(`(?m)^\s*#\s*version\b`)
-	hlslSigns        = source.Pattern(`(?i):\s*SV_|\bfloat[234]\b|\[numthreads|\[shader\(`)
-	needsMaintenance = source.Pattern(`local_size_[xyz]_id`)
-	vulkanMemory     = source.Pattern(`use_vulkan_memory_model`)
-)
+// candidate is a file that may be a shader.
+type candidate struct {
+	kind
+	outline
+	file     string
+	stage    spirv.Stage // by its extension
+	found    []manifest.Declared
+	hidden   []manifest.Declared // by an #if
+	mustList bool                // a manifest would not find just these by itself
+	failure  error               // why its compiler could not be asked
+}
 
 func (d *drafter) surveyFolders() error {
+	var candidates []*candidate
+	var files []string
+	for _, file := range d.all {
+		inFolders := len(d.Folders) == 0 || slices.ContainsFunc(d.Folders, func(dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") })
+		if language, stage := manifest.ByExtension(file); language != "" && inFolders {
+			candidates, files = append(candidates, &candidate{kind: kind{language: language}, file: file, stage: stage}), append(files, file)
+		}
+	}
+	included := d.followIncludes(files)
+	_ = parallel.Each(len(candidates), func(i int) error { // each keeps its own error
+		d.examine(candidates[i], included[candidates[i].file])
+		return nil
+	})
+
 	groups := map[kind][]string{}
 	var kinds []kind
-	var unsure []string
-	for _, file := range d.all {
-		language, stage := manifest.ByExtension(file)
-		if language == "" || d.Folders != nil && !slices.ContainsFunc(d.Folders, func(dir string) bool { return dir == "." || strings.HasPrefix(file, dir+"/") }) {
+	for _, c := range candidates {
+		if !d.accept(c, included[c.file]) {
 			continue
 		}
-		code := d.code(file)
-		k := kind{language: language}
-		if language == compile.GLSL && !glslVersion().Match(code) {
-			if stage == 0 || !hlslSigns().Match(code) {
-				unsure = append(unsure, file)
-				continue
-			}
-			k.language, k.override = compile.HLSL, true
+		if groups[c.kind] == nil {
+			kinds = append(kinds, c.kind)
 		}
-		if len(manifest.Scan(code)) == 0 && (stage == 0 || k.language != compile.GLSL && !definesMain().Match(code)) {
-			if k.entries = guessEntries(file, code, k.language); k.entries == "" {
-				unsure = append(unsure, file)
-				continue
-			}
-		}
-		if needsMaintenance().Match(code) {
-			k.module = "specialized"
-		} else if vulkanMemory().Match(code) {
-			k.module = "vulkan_memory"
-		}
-		if groups[k] == nil {
-			kinds = append(kinds, k)
-		}
-		groups[k] = append(groups[k], file)
+		groups[c.kind] = append(groups[c.kind], c.file)
+	}
+	d.top = []string{"out = " + quote(defaultOut), `target = "vulkan1.2"`}
+	if d.Include != nil {
+		d.top = append(d.top, "include = "+list(d.Include, quote))
+	}
+	if d.Defines != nil {
+		d.top = append(d.top, "defines = "+inline(d.Defines))
 	}
 	for _, k := range kinds {
 		d.addTable(k, groups[k])
 	}
-
-	included := d.followIncludes()
-	for _, file := range unsure {
-		if !included[file] {
-			d.doubt(diag.Place{File: file}, `if it is not a header, add a [shader.NAME] table with source and entries = { FUNCTION = "STAGE" }`,
-				"left out, because nothing tells its entry points and their stages")
-		}
-	}
 	return nil
 }
 
+// examine finds a file's language and its entry points: by its own text, and
+// then by asking its compiler what includes and macros add to that.
+func (d *drafter) examine(c *candidate, isIncluded bool) {
+	text := d.text(c.file)
+	c.outline = outlineOf(text)
+	if c.language == compile.GLSL && !c.hasVersion {
+		if c.stage == 0 || !c.looksLikeHLSL() && !c.uses("shader") {
+			return
+		}
+		c.language, c.override = compile.HLSL, true
+	}
+	marked := manifest.Scan(text)
+	implied := []manifest.Declared{{Function: "main", Stage: c.stage}}
+	switch {
+	case marked != nil:
+		c.found, implied = slices.Clone(marked), marked
+	case c.stage != 0 && (c.language == compile.GLSL || c.definesMain()):
+		c.found = implied
+		return
+	default:
+		c.found = c.guessEntries(c.file, c.language)
+	}
+	if c.uses("include", "define") && (c.found != nil && c.language != compile.GLSL || c.found == nil && !isIncluded) {
+		d.askCompiler(c)
+	}
+	c.mustList = !sameEntries(c.found, implied)
+}
+
+func (d *drafter) askCompiler(c *candidate) {
+	job := &compile.Job{
+		Compiler: d.compilerFor(c.language), Language: c.language, Source: c.file, Entry: "main", Stage: spirv.Compute,
+		Target: spirv.Vulkan12, Include: d.Include, Defines: d.Defines,
+	}
+	var text []byte
+	if text, c.failure = d.Compilers.Preprocess("", job, d.files); c.failure != nil {
+		return
+	}
+	whole, marked := outlineOf(text), manifest.Scan(text)
+	if c.found == nil && marked == nil {
+		c.outline, c.found = whole, whole.guessEntries(c.file, c.language)
+		return
+	}
+	// What an #if hides from the compiler would not build.
+	c.hidden = slices.DeleteFunc(slices.Clone(c.found), func(e manifest.Declared) bool { return whole.uses(e.Function) })
+	c.found = slices.DeleteFunc(c.found, func(e manifest.Declared) bool { return !whole.uses(e.Function) })
+	for _, e := range marked {
+		if !slices.ContainsFunc(c.found, func(own manifest.Declared) bool { return own.Function == e.Function }) {
+			c.found = append(c.found, e)
+		}
+	}
+}
+
+// compilerFor returns a language's compiler, or for HLSL glslc if only that is installed.
+func (d *drafter) compilerFor(language compile.Language) compile.Compiler {
+	if language == compile.HLSL && !d.Compilers.Installed(compile.DXC) && d.Compilers.Installed(compile.Glslc) {
+		return compile.Glslc
+	}
+	return language.Compiler()
+}
+
+// accept completes the kind of a file that can be built, and warns of all that is left out.
+func (d *drafter) accept(c *candidate, isIncluded bool) bool {
+	at := diag.Place{File: c.file}
+	for _, e := range c.hidden {
+		d.doubt(at, "add it to entries, with the defines that it needs", "%s is left out, because an #if hides it", e.Function)
+	}
+	found := d.usable(c.found, at)
+	if found == nil {
+		if !isIncluded && c.hidden == nil {
+			d.doubt(at, `if it is not a header, add a [shader.NAME] table with source and entries = { FUNCTION = "STAGE" }`,
+				"left out, because nothing tells its entry points and their stages")
+		}
+		return false
+	}
+	compiler := d.compilerFor(c.language)
+	if c.failure != nil && d.Compilers.Installed(compiler) {
+		d.doubtOfMissing(at, c.file, c.failure)
+	}
+	for _, e := range found {
+		job := compile.Job{Compiler: compiler, Language: c.language, Source: c.file, Entry: e.Function, Stage: e.Stage, Target: spirv.Vulkan12}
+		if problem := job.Check(); problem != nil {
+			d.doubt(at, c.language.Compiler().Install(), "left out, because it needs %s: %s", c.language.Compiler(), problem.Cause)
+			return false
+		}
+	}
+	if c.mustList || len(found) < len(c.found) {
+		c.entries = entriesTable(found)
+	}
+	if c.uses("local_size_x_id", "local_size_y_id", "local_size_z_id") {
+		c.module = "specialized"
+	} else if c.uses("use_vulkan_memory_model") {
+		c.module = "vulkan_memory"
+	}
+	return true
+}
+
 func (d *drafter) addTable(k kind, files []string) {
-	t := &table{name: string(k.language), files: files, sources: d.patterns(files)}
+	t := &table{name: string(k.language), sources: d.patterns(files)}
 	if len(files) == 1 {
 		t.name, _, _ = strings.Cut(path.Base(files[0]), ".")
 	}
@@ -95,25 +186,21 @@ func (d *drafter) addTable(k kind, files []string) {
 	case "vulkan_memory":
 		t.lines = append(t.lines, `module = "vulkan_memory"  # a module has one memory model`)
 	}
-	if c := k.language.Compiler(); !d.Installed(c) {
-		if k.language == compile.HLSL && d.Installed(compile.Glslc) {
-			t.lines = append(t.lines, `compiler = "glslc"  # dxc was not found; it knows more HLSL, so remove this once you have it`)
-		} else {
-			d.doubt(diag.Place{}, c.Install(), "these shaders need %s, which is not installed", c)
-		}
+	if c := k.language.Compiler(); d.compilerFor(k.language) != c {
+		t.lines = append(t.lines, `compiler = "glslc"  # dxc was not found, and glslc's HLSL is deprecated: remove this once you have dxc`)
+		d.doubt(diag.Place{}, c.Install()+`; then remove compiler = "glslc"`, "dxc is not installed, so HLSL goes to glslc, whose support for it is deprecated and incomplete")
+	} else if !d.Compilers.Installed(c) {
+		d.doubt(diag.Place{}, c.Install(), "these shaders need %s, which is not installed", c)
 	}
 	d.tables = append(d.tables, t)
 }
 
-// patterns returns one glob if it matches just these files, and otherwise the files.
+// patterns returns a glob less the other files that it matches, or the files if that is no longer.
 func (d *drafter) patterns(files []string) []string {
-	base := path.Dir(files[0])
-	var extensions []string
+	var folders, extensions []string
 	deep := false
 	for _, file := range files {
-		for base != "." && base != "/" && !strings.HasPrefix(file, base+"/") {
-			base = path.Dir(base)
-		}
+		folders = append(folders, path.Dir(file))
 		extensions = append(extensions, strings.ToLower(path.Ext(file)[1:]))
 		deep = deep || path.Dir(file) != path.Dir(files[0])
 	}
@@ -125,68 +212,16 @@ func (d *drafter) patterns(files []string) []string {
 	if deep {
 		pattern = "**/" + pattern
 	}
-	pattern = path.Join(base, pattern)
-	if matches, _ := d.files.Glob(pattern); len(files) > 1 && slices.Equal(matches, files) {
-		return []string{pattern}
+	pattern = path.Join(depgraph.QuoteGlob(commonFolder(folders)), pattern)
+	matches, _ := d.files.Glob(pattern)
+	patterns := []string{pattern}
+	for _, match := range matches {
+		if _, wanted := slices.BinarySearch(files, match); !wanted {
+			patterns = append(patterns, "!"+match)
+		}
+	}
+	if exact := len(matches)-(len(patterns)-1) == len(files); exact && len(patterns) < len(files) {
+		return patterns
 	}
 	return files
-}
-
-var (
-	definesMain = source.Pattern(`\bmain\s*\(`)
-	// Attributes, the return type, the name, the parameters and the semantic of a definition.
-	definition = source.Pattern(`(?m)^((?:\s*\[.*\])*)\s*(\w[\w<>, ]*?)\s+(\w+)\s*\(([^{};]*)\)\s*(:\s*\w+)?\s*\{`)
-	stageWord  = source.Pattern(`(?:^|_)((?i:[vpfghdc]s))(?:_|$)|(?:^|[a-z0-9])([VPFGHDC]S)(?:[A-Z][a-z]|$)|^([vpfghdc]s)[A-Z]|(?i:^(vertex|fragment|pixel|compute|vert|frag)_?(?:main|shader)?$)`)
-)
-
-// signs tell a stage from a function's signature.
-var signs = []struct {
-	pattern func() *regexp.Regexp
-	stage   spirv.Stage
-}{
-	{source.Pattern(`(?is)numthreads.*outputtopology|outputtopology.*numthreads`), spirv.Mesh},
-	{source.Pattern(`(?i)numthreads`), spirv.Compute},
-	{source.Pattern(`(?i)maxvertexcount`), spirv.Geometry},
-	{source.Pattern(`(?i)patchconstantfunc`), spirv.TessellationControl},
-	{source.Pattern(`(?i)SV_DomainLocation`), spirv.TessellationEvaluation},
-	{source.Pattern(`(?i)SV_Target|SV_Depth`), spirv.Fragment},
-	{source.Pattern(`(?i)SV_VertexID|:\s*POSITION|\bout\b[^,]*SV_Position|\)\s*:\s*SV_Position`), spirv.Vertex},
-}
-
-func stageInName(name string) spirv.Stage {
-	if match := stageWord().FindStringSubmatch(name); match != nil {
-		return spirv.ParseStage(strings.Join(match[1:], ""))
-	}
-	return 0
-}
-
-// guessEntries finds entry points by their signatures and names, and returns them as TOML.
-func guessEntries(file string, code []byte, language compile.Language) string {
-	stem, _, _ := strings.Cut(path.Base(file), ".")
-	_, fileStage := manifest.ByExtension(file)
-	var entries []string
-	for _, match := range definition().FindAllSubmatch(code, -1) {
-		function := string(match[3])
-		stage := spirv.Stage(0)
-		for _, sign := range signs {
-			if stage == 0 && sign.pattern().Match(match[0]) {
-				stage = sign.stage
-			}
-		}
-		// A name alone counts only for a function that the file does not call.
-		if called := len(regexp.MustCompile(`\b`+function+`\s*\(`).FindAll(code, 2)) > 1; !called {
-			stage = cmp.Or(stage, stageInName(function))
-		}
-		if function == "main" {
-			stage = cmp.Or(stage, fileStage, stageInName(stem))
-		}
-		if stage != 0 && manifest.IsIdentifier(function) && (language != compile.GLSL || function == "main") &&
-			!slices.ContainsFunc(entries, func(entry string) bool { return strings.HasPrefix(entry, function+" ") }) {
-			entries = append(entries, fmt.Sprintf("%s = %q", function, stage))
-		}
-	}
-	if entries == nil {
-		return ""
-	}
-	return "{ " + strings.Join(entries, ", ") + " }"
 }

@@ -58,6 +58,7 @@ var (
 // Pack is an open pack. It refers to the bytes that it was opened on, and is safe for concurrent use.
 type Pack struct {
 	sections [SectionCount][]byte
+	size     int
 	shapes   [256][]byte // by code
 }
 
@@ -80,7 +81,7 @@ func View(data []byte) (*Pack, error) {
 	case len(data) < HeaderSize:
 		return nil, ErrDamaged
 	}
-	p, start := new(Pack), uint64(HeaderSize)
+	p, start := &Pack{size: len(data)}, uint64(HeaderSize)
 	for s := range p.sections {
 		end := uint64(binary.LittleEndian.Uint32(data[ChecksumEnd+4*s:]))
 		if end < start || end > uint64(len(data)) {

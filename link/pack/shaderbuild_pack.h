@@ -48,6 +48,7 @@ enum {
 /* An open pack. It points into the bytes that it was opened on, and needs no closing. */
 typedef struct sbpack {
 	sbpack_bytes sections_[SBPACK_SECTIONS_];
+	size_t size_;
 	uint16_t shapes_[256]; /* by code, where a shape is in its section, or 0 */
 } sbpack;
 
@@ -194,6 +195,7 @@ static inline sbpack_result sbpack_view(sbpack* pack, const void* data, size_t s
 		pack->sections_[s].size = end - start;
 		start = end;
 	}
+	pack->size_ = size;
 	sbpack_find_shapes_(pack);
 	return start == size ? SBPACK_OK : sbpack_refuse_(pack, SBPACK_DAMAGED);
 }
@@ -367,6 +369,10 @@ static inline uint32_t sbpack_read_id_(sbpack_cursor_* in, const uint32_t* slots
 /* Writes all the words of an entry, with shift added to every id. */
 static inline sbpack_result sbpack_decode_(const sbpack* pack, uint32_t entry, const sbpack_outline_* code, uint32_t* words, uint32_t shift) {
 	const size_t size = code->starts[4];
+	if (code->whole) {
+		for (size_t i = 0; i < size; i++) words[i] = sbpack_u32_(code->declarations.bytes.data + 1 + 4 * i);
+		return SBPACK_OK;
+	}
 	size_t next[4];
 	uint32_t slots[256], last = shift, member = 0, offset = 0;
 	sbpack_cursor_ texts = sbpack_item_(pack, SBPACK_TEXT_INDEXES_, entry), text;
@@ -459,33 +465,99 @@ static inline sbpack_result sbpack_code(const sbpack* pack, uint32_t entry, uint
 	sbpack_read_outline_(pack, entry, &code);
 	if (code.result != SBPACK_OK) return code.result;
 	if (capacity < code.starts[4]) return SBPACK_TOO_SMALL;
-	if (!code.whole) return sbpack_decode_(pack, entry, &code, words, 0);
-	for (size_t i = 0; i < code.starts[4]; i++) words[i] = sbpack_u32_(code.declarations.bytes.data + 1 + 4 * i);
-	return SBPACK_OK;
+	return sbpack_decode_(pack, entry, &code, words, 0);
 }
 
-/* ---- Linked modules. Only the packs in generated code hold theirs. ---- */
+/* ---- Linked modules. Only the packs in generated code hold theirs, each as a script that copies words out of entries. ---- */
 
-static inline sbpack_cursor_ sbpack_linked_item_(const sbpack* pack, const char* module_name) {
-	for (uint32_t i = 0;; i++) {
-		sbpack_cursor_ in = sbpack_item_(pack, SBPACK_LINKED_, i);
-		if (in.bytes.size == 0 || sbpack_compare_(sbpack_text_(&in), module_name) == 0) return in;
+typedef struct sbpack_script_ {
+	sbpack_result result;
+	sbpack_cursor_ in;
+	size_t size, longest; /* in words: the module, and the largest entry that it copies from */
+	size_t unwritten, lanes[16];
+} sbpack_script_;
+
+static inline void sbpack_find_script_(const sbpack* pack, const char* module_name, sbpack_script_* script) {
+	const uint32_t count = sbpack_list_length_(pack->sections_[SBPACK_LINKED_]);
+	script->result = SBPACK_MISSING;
+	script->size = script->longest = 0;
+	for (uint32_t i = 0; i < count; i++) {
+		script->in = sbpack_item_(pack, SBPACK_LINKED_, i);
+		if (sbpack_compare_(sbpack_text_(&script->in), module_name) != 0) continue;
+		const uint64_t bytes = script->in.bytes.size - script->in.at, size = sbpack_number_(&script->in), longest = sbpack_number_(&script->in);
+		script->result = SBPACK_DAMAGED;
+		if (size == 0 || size > 1u << 28 || longest > 1u << 27 || longest > 32 * (uint64_t)pack->size_ || size > (longest + 1) * bytes) return;
+		script->result = SBPACK_OK;
+		script->size = script->unwritten = (size_t)size;
+		script->longest = (size_t)longest;
+		for (int lane = 0; lane < 16; lane++) script->lanes[lane] = 0;
+		return;
 	}
+}
+
+/* Returns whether the module has room for count more words at a place. */
+static inline int sbpack_claim_(sbpack_script_* script, size_t at, size_t count) {
+	if (count > script->unwritten || at > script->size - count) return 0;
+	script->unwritten -= count;
+	return 1;
+}
+
+static inline int sbpack_copy_entry_(const sbpack* pack, uint32_t entry, sbpack_script_* script, uint32_t* words) {
+	/* The entry is decoded again with every id raised by one, so the two differ just where the ids are. */
+	uint32_t *ids = words + script->size, *plain = ids + script->longest, *shifted = plain + script->longest;
+	sbpack_cursor_* in = &script->in;
+	sbpack_outline_ code;
+	sbpack_read_outline_(pack, entry, &code);
+	if (code.result != SBPACK_OK || code.starts[4] > script->longest) return 0;
+	if (sbpack_decode_(pack, entry, &code, plain, 0) != SBPACK_OK || sbpack_decode_(pack, entry, &code, shifted, 1) != SBPACK_OK) return 0;
+
+	uint64_t id = 0;
+	for (uint32_t tag = sbpack_number_(in); tag != 0; tag = sbpack_number_(in)) {
+		uint32_t count = tag & 1 ? sbpack_number_(in) : 1u;
+		id += (tag - 1) / 2;
+		if (id + count > script->longest) return 0;
+		for (uint32_t next = sbpack_number_(in); count > 0; count--) ids[id++] = next++;
+	}
+	for (uint32_t tag = sbpack_number_(in); tag != 0; tag = sbpack_number_(in)) {
+		size_t* lane = &script->lanes[tag & 15];
+		if (tag & 16) *lane = sbpack_number_(in);
+		const uint64_t from = sbpack_number_(in), end = from + (tag >> 5);
+		if (end > code.starts[4] || !sbpack_claim_(script, *lane, tag >> 5)) return 0;
+		for (size_t i = (size_t)from; i < end; i++) {
+			if (plain[i] != shifted[i] && plain[i] >= script->longest) return 0;
+			words[(*lane)++] = plain[i] != shifted[i] ? ids[plain[i]] : plain[i];
+		}
+	}
+	return 1;
 }
 
 /* Returns how many words of memory sbpack_linked needs, which is more than the module takes, or 0 if there is no such module. */
 static inline size_t sbpack_linked_capacity(const sbpack* pack, const char* module_name) {
-	sbpack_cursor_ in = sbpack_linked_item_(pack, module_name);
-	return in.at < in.bytes.size ? (in.bytes.size - in.at) / 4 : 0;
+	sbpack_script_ script;
+	sbpack_find_script_(pack, module_name, &script);
+	return script.size + 3 * script.longest;
 }
 
 /* Writes a linked module, with the bytes of its .spv file, and sets count to its size in words. */
 static inline sbpack_result sbpack_linked(const sbpack* pack, const char* module_name, uint32_t* words, size_t capacity, size_t* count) {
-	sbpack_cursor_ in = sbpack_linked_item_(pack, module_name);
-	*count = sbpack_linked_capacity(pack, module_name);
-	if (*count == 0) return SBPACK_MISSING;
-	if (capacity < *count) return SBPACK_TOO_SMALL;
-	for (size_t i = 0; i < *count; i++) words[i] = sbpack_u32_(in.bytes.data + in.at + 4 * i);
+	sbpack_script_ script;
+	sbpack_find_script_(pack, module_name, &script);
+	*count = 0;
+	if (script.result != SBPACK_OK) return script.result;
+	if (capacity < script.size + 3 * script.longest) return SBPACK_TOO_SMALL;
+	for (size_t i = 0; i < script.size + script.longest; i++) words[i] = 0;
+	while (script.in.at < script.in.bytes.size) {
+		const uint32_t number = sbpack_number_(&script.in);
+		if (number != 0) {
+			if (!sbpack_copy_entry_(pack, number - 1, &script, words)) return SBPACK_DAMAGED;
+			continue;
+		}
+		const size_t at = sbpack_number_(&script.in), added = sbpack_number_(&script.in);
+		if (!sbpack_claim_(&script, at, added)) return SBPACK_DAMAGED;
+		for (size_t i = at; i < at + added; i++) words[i] = sbpack_number_(&script.in);
+	}
+	if (script.in.at != script.in.bytes.size || script.unwritten != 0) return SBPACK_DAMAGED;
+	*count = script.size;
 	return SBPACK_OK;
 }
 

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/link/pack"
 )
@@ -60,26 +59,6 @@ func NewBatch(entries []Entry) (Batch, error) {
 		texts = appendItem(texts, []byte(text))
 	}
 	return appendItem(appendItem(appendItem(nil, code.usedShapes[:]), texts), rows), nil
-}
-
-func appendItem(out, item []byte) []byte {
-	return append(binary.AppendUvarint(out, uint64(len(item))), item...)
-}
-
-// items reads what [appendItem] wrote.
-type items struct {
-	rest    []byte
-	damaged bool
-}
-
-func (in *items) next() (item []byte) {
-	size, n := binary.Uvarint(in.rest)
-	if n <= 0 || size > uint64(len(in.rest)-n) {
-		in.rest, in.damaged = nil, true
-		return nil
-	}
-	item, in.rest = in.rest[n:n+int(size)], in.rest[n+int(size):]
-	return item
 }
 
 // describe encodes all of an entry but its SPIR-V.
@@ -149,9 +128,13 @@ func (c *contents) add(batch Batch) error {
 		for s := range r {
 			r[s] = rows.next()
 		}
-		var err error
-		if r[pack.SectionTextIndexes], err = renumber(r[pack.SectionTextIndexes], textIndexes); err != nil {
-			return err
+		own := items{rest: r[pack.SectionTextIndexes]}
+		for r[pack.SectionTextIndexes] = nil; len(own.rest) > 0; {
+			index := int(own.number())
+			if index >= len(textIndexes) {
+				return errBatch
+			}
+			r[pack.SectionTextIndexes] = appendNumbers(r[pack.SectionTextIndexes], uint32(textIndexes[index]))
 		}
 	}
 	if texts.damaged || rows.damaged {
@@ -159,18 +142,3 @@ func (c *contents) add(batch Batch) error {
 	}
 	return nil
 }
-
-// renumber replaces each number in data by its place in a table.
-func renumber(data []byte, table []int) (out []byte, err error) {
-	for len(data) > 0 {
-		index, n := binary.Uvarint(data)
-		if n <= 0 || index >= uint64(len(table)) {
-			return nil, errBatch
-		}
-		out, data = binary.AppendUvarint(out, uint64(table[index])), data[n:]
-	}
-	return out, nil
-}
-
-// asString views bytes that no longer change.
-func asString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

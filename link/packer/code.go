@@ -2,7 +2,6 @@ package packer
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"github.com/shaderbuild/shaderbuild/link/pack"
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -47,9 +46,8 @@ type placed struct {
 
 // encode fills in the items that hold an entry's SPIR-V.
 func (e *encoder) encode(r *row, name string, code []byte) {
-	m, err := spirv.Parse(code)
-	if err != nil || !bytes.Equal(spirv.Bytes(m.Words()), code) {
-		// It is newer than our grammar, or parsing would not give these bytes back.
+	m := parseExactly(code)
+	if m == nil {
 		r[pack.SectionDeclarations] = append([]byte{pack.FormWhole}, code...)
 		return
 	}
@@ -69,16 +67,23 @@ func (e *encoder) encode(r *row, name string, code []byte) {
 		head[0] = pack.FormNamed
 		parts[pack.PartHead].End -= len(name)/4 + 1
 	}
-	for _, word := range m.Words()[1:spirv.HeaderWords] {
-		head = binary.AppendUvarint(head, uint64(word))
-	}
+	head = appendNumbers(head, m.Words()[1:spirv.HeaderWords]...)
 	for _, part := range parts {
-		head = binary.AppendUvarint(head, uint64(part.End-part.Start))
+		head = appendNumbers(head, uint32(part.End-part.Start))
 	}
 	r[pack.SectionDeclarations], r[pack.SectionBodies] = append(head, declarations...), bodies
 	for _, index := range e.textIndexes {
-		r[pack.SectionTextIndexes] = binary.AppendUvarint(r[pack.SectionTextIndexes], uint64(index))
+		r[pack.SectionTextIndexes] = appendNumbers(r[pack.SectionTextIndexes], uint32(index))
 	}
+}
+
+// parseExactly returns nil for code that is newer than our grammar, or whose bytes parsing would change.
+func parseExactly(code []byte) *spirv.Module {
+	m, err := spirv.Parse(code)
+	if err != nil || !bytes.Equal(spirv.Bytes(m.Words()), code) {
+		return nil
+	}
+	return m
 }
 
 func (e *encoder) begin(m *spirv.Module, name string) {

@@ -10,14 +10,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/link/pack"
-	"github.com/shaderbuild/shaderbuild/spirv"
 )
-
-// Linked is a linked module that a pack is to give back whole.
-type Linked struct {
-	Module string
-	Words  []uint32
-}
 
 // MaxBytes is the size of the largest pack.
 const MaxBytes = 1<<31 - 1
@@ -37,7 +30,13 @@ func Join(batches []Batch, modules ...Linked) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := pack.HeaderSize
+	size, linked := pack.HeaderSize, make([][]byte, len(modules))
+	for i := range modules {
+		if linked[i], err = modules[i].encode(rows); err != nil {
+			return nil, err
+		}
+		size += len(linked[i])
+	}
 	for _, batch := range batches {
 		size += len(batch)
 	}
@@ -54,9 +53,7 @@ func Join(batches []Batch, modules ...Linked) ([]byte, error) {
 		case pack.SectionShapes:
 			out = c.shapes.append(out)
 		case pack.SectionLinked:
-			out = lists.append(out, len(modules), func(i int) []byte {
-				return slices.Concat([]byte(modules[i].Module), []byte{0}, spirv.Bytes(modules[i].Words))
-			})
+			out = lists.append(out, len(modules), func(i int) []byte { return linked[i] })
 		default:
 			out = lists.append(out, len(rows), func(i int) []byte { return rows[i][s] })
 		}
@@ -77,7 +74,7 @@ func sortRows(rows []row) ([]*row, error) {
 	slices.SortFunc(sorted, compareRows)
 	for i := 1; i < len(sorted); i++ {
 		if compareRows(sorted[i-1], sorted[i]) == 0 {
-			return nil, fmt.Errorf("two entries of one module are named %q", bytes.TrimSuffix(sorted[i][pack.SectionNames], []byte{0}))
+			return nil, fmt.Errorf("two entries of one module are named %q", textOf(sorted[i][pack.SectionNames]))
 		}
 	}
 	return sorted, nil

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"hash"
-	"math/bits"
+	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
@@ -13,24 +13,30 @@ import (
 //
 // The text alone is not enough. dxc warns of a && b || c unless a macro made it, Slang
 // ends a struct at a line break that it does not print, and glslang prints 1 . f as 1.f.
-// So the digest also covers every section that may be active, and every definition of
-// every macro that those use. That leaves out unused macros, the conditions of #if,
-// and sections that are shown to be inactive.
+// So the digest also covers every section that may be active, the definitions of the macros
+// that those use, and the conditions that choose among those definitions. That leaves out
+// unused macros, other conditions, and sections that are shown to be inactive.
 func digestTokens(job *Job, output []byte, surveys []*survey) (digest [sha256.Size]byte, ok bool) {
+	rules := job.Compiler.cutoffRules()
+	d := digester{
+		hash: sha256.New(), rewrites: rules.rewrites, shown: newTextFilter(len(output)),
+		definitions: map[string][]definition{}, hashed: map[use]bool{}, decided: map[*condition]bool{},
+	}
 	settings := *job
 	settings.Defines, settings.Include = nil, nil
-	d := digester{
-		hash: sha256.New(), rewrites: job.Compiler.cutoffRules().rewrites,
-		shown: newTextFilter(len(output)), definitions: map[string][][]byte{}, hashed: map[string]bool{},
-	}
 	d.hash.Write(settings.AppendKey(nil))
+	countsFiles := rules.countsFiles != nil && rules.countsFiles(job)
 	for line := range bytes.Lines(output) {
 		line = bytes.TrimSpace(line)
-		if !bytes.HasPrefix(line, []byte("#line ")) {
+		_, file, _ := bytes.Cut(line, []byte(`"`))
+		switch {
+		case !bytes.HasPrefix(line, []byte("#line ")):
 			d.write(line)
 			d.shown.add(line)
-		} else if bytes.Contains(line, []byte(`"<built-in:`)) { // a header inside dxc, which no survey has seen
+		case bytes.HasPrefix(file, []byte("<built-in:")): // a header inside dxc, which no survey has seen
 			return digest, false
+		case countsFiles:
+			d.write(file)
 		}
 	}
 	for _, s := range surveys {
@@ -43,7 +49,9 @@ func digestTokens(job *Job, output []byte, surveys []*survey) (digest [sha256.Si
 		d.addSections(s.sections)
 	}
 	d.hash.Write([]byte{0})
-	d.addUsedMacros()
+	for i := 0; i < len(d.used); i++ { // addMacro adds to them
+		d.addMacro(d.used[i])
+	}
 	d.hash.Sum(digest[:0])
 	return digest, true
 }
@@ -51,10 +59,17 @@ func digestTokens(job *Job, output []byte, surveys []*survey) (digest [sha256.Si
 type digester struct {
 	hash        hash.Hash
 	rewrites    func(token []byte) bool
-	shown       textFilter          // of the preprocessed text
-	definitions map[string][][]byte // of each macro, in all branches
-	used        [][]byte            // names of macros that are yet to be hashed
-	hashed      map[string]bool
+	shown       textFilter              // of the preprocessed text
+	definitions map[string][]definition // of each macro, in all branches
+	used        []use
+	hashed      map[use]bool
+	decided     map[*condition]bool // hashed
+}
+
+// use is a macro that the digest must cover.
+type use struct {
+	name        string
+	inCondition bool // so the output does not show its value
 }
 
 func (d *digester) write(lines []byte) {
@@ -69,7 +84,7 @@ func (d *digester) addSections(sections [][]byte) {
 	for _, section := range sections {
 		opened, closed := bytes.Count(section, []byte("(")), bytes.Count(section, []byte(")"))
 		before := len(d.used)
-		if d.scan(section, depth == 0 && opened == closed) {
+		if d.scan(section, depth == 0 && opened == closed, false) {
 			d.write(bytes.TrimPrefix(section, []byte("\n")))
 		} else {
 			d.used = d.used[:before]
@@ -80,13 +95,13 @@ func (d *digester) addSections(sections [][]byte) {
 
 // scan notes the macros that some code uses, and reports whether it may be active. It is not
 // if it has a stretch that would pass through the preprocessor as it is, and that the output lacks.
-func (d *digester) scan(code []byte, mayBeInactive bool) (mayBeActive bool) {
+func (d *digester) scan(code []byte, mayBeInactive, inCondition bool) (mayBeActive bool) {
 	var stretch window
 	depth, afterMacro := 0, false // depth counts only within a macro's arguments
 	for t := range source.Tokens(code) {
 		isMacro := t.Kind == source.Identifier && d.definitions[string(t.Text)] != nil
 		if isMacro {
-			d.used = append(d.used, t.Text)
+			d.used = append(d.used, use{string(t.Text), inCondition})
 		}
 		switch {
 		case !mayBeInactive:
@@ -104,74 +119,21 @@ func (d *digester) scan(code []byte, mayBeInactive bool) (mayBeActive bool) {
 	return true
 }
 
-func (d *digester) addUsedMacros() {
-	for i := 0; i < len(d.used); i++ { // scan adds to them
-		if name := d.used[i]; !d.hashed[string(name)] {
-			d.hashed[string(name)] = true
-			for _, definition := range d.definitions[string(name)] {
-				d.write(definition)
-				d.scan(definition, false)
-			}
+func (d *digester) addMacro(u use) {
+	if d.hashed[u] {
+		return
+	}
+	d.hashed[u] = true
+	definitions := d.definitions[u.name]
+	// Where each gives one number, the output shows all that the choice among them can change.
+	choiceShows := !u.inCondition && !slices.ContainsFunc(definitions, func(def definition) bool { return !def.isNumber })
+	for _, def := range definitions {
+		d.write(def.text)
+		d.scan(def.text, false, u.inCondition)
+		for c := def.under; !choiceShows && c != nil && !d.decided[c]; c = c.outer {
+			d.decided[c] = true
+			d.write(c.text)
+			d.scan(c.text, false, true)
 		}
 	}
-}
-
-// textFilter is a Bloom filter of all the runs of 3 and of 8 bytes in a text, with its spaces
-// left out. It can show that the text lacks something, and errs only the other way.
-type textFilter struct {
-	set  []uint64
-	last window
-}
-
-// window is the end of a stretch of text.
-type window struct {
-	bytes  uint64
-	length int
-}
-
-func (w *window) push(c byte) { w.bytes, w.length = w.bytes<<8|uint64(c), w.length+1 }
-
-const shortRun = 1<<(3*8) - 1
-
-// newTextFilter has two sizes only, so that an edit seldom changes where it errs.
-func newTextFilter(length int) textFilter {
-	const small, large = 1 << 11, 1 << 16 // words
-	if length < 4*small {
-		return textFilter{set: make([]uint64, small)}
-	}
-	return textFilter{set: make([]uint64, large)}
-}
-
-func (f *textFilter) bit(run uint64) (word *uint64, mask uint64) {
-	const golden = 0x9E3779B97F4A7C15
-	index, _ := bits.Mul64(run*golden, uint64(len(f.set))*64)
-	return &f.set[index/64], 1 << (index % 64)
-}
-
-func (f *textFilter) add(text []byte) {
-	for _, c := range text {
-		if c == ' ' {
-			continue
-		}
-		f.last.push(c)
-		for _, run := range [...]uint64{f.last.bytes, f.last.bytes & shortRun} {
-			word, mask := f.bit(run)
-			*word |= mask
-		}
-	}
-}
-
-// mayHave adds a token to a stretch, and reports whether the text may still hold that stretch.
-func (f *textFilter) mayHave(stretch *window, token []byte) bool {
-	for _, c := range token {
-		stretch.push(c)
-		run := stretch.bytes
-		if stretch.length < 8 {
-			run &= shortRun
-		}
-		if word, mask := f.bit(run); stretch.length >= 3 && *word&mask == 0 {
-			return false
-		}
-	}
-	return true
 }

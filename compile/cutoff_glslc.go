@@ -27,6 +27,7 @@ var glslcCutoffs = cutoffRules{
 		backslashes := bytes.Count(code, []byte(`\`))
 		return byCode | byTokens.onlyIf(backslashes == 0 || backslashes == bytes.Count(source.Blank(code), []byte(`\`)))
 	},
+	countsFiles: glslcOptimizes, // it then makes debug info, in which each file takes an id
 	rewrites: func(token []byte) bool {
 		switch string(token) {
 		case "VULKAN", "[", "shader", "]": // we remove [shader("...")] ourselves
@@ -53,8 +54,6 @@ func judgeGlslcDirective(d source.Directive) cutoffs {
 		return byCode | byTokens.onlyIf(len(d.Args) > 0 && slices.ContainsFunc([]string{"420", "430", "440", "450", "460"}, d.Args[0].Is))
 	case "extension": // with warn, the preprocessor's own use of it warns
 		return byCode | byTokens.onlyIf(len(d.Args) == 3 && !d.Args[2].Is("warn"))
-	case "line": // it changes what the files of warnings are called
-		return byTokens
 	case "pragma":
 		return judgeGlslcPragma(d)
 	}

@@ -24,6 +24,8 @@ type cutoffRules struct {
 	pasted safeList
 	// text judges a whole file, as [source.Plain] gives it. It may be nil.
 	text func(code []byte) cutoffs
+	// countsFiles reports whether a job's result shows how many files were included. It may be nil.
+	countsFiles func(*Job) bool
 	// rewrites reports whether the preprocessor's output may lack a token that no #define names.
 	rewrites func(token []byte) bool
 }
@@ -49,13 +51,26 @@ func (l safeList) find(word string) cutoffs {
 // code, so a verdict still holds after the very edits that byCode ignores.
 type survey struct {
 	allowed     cutoffs
-	pastes      bool                // it has ##
-	macros      map[string][][]byte // the definitions of each, from the name on
+	pastes      bool // it has ##
+	macros      map[string][]definition
 	pragmaWords []string
 	sections    [][]byte // the code between directives
 	// pieces has the words that are part of a name in cutoffRules.pasted, each with the names in whose
 	// parentheses it stands. ## can reach a word only if one of those is a macro's, or is inMacro.
 	pieces map[string][]string
+}
+
+// definition is a #define or an #undef.
+type definition struct {
+	text     []byte
+	under    *condition
+	isNumber bool // it makes the macro one number
+}
+
+// condition is an #if, #elif or #else, with those that come before it in deciding whether its branch is active.
+type condition struct {
+	text  []byte
+	outer *condition
 }
 
 // inMacro stands for the body of a macro.
@@ -110,7 +125,7 @@ func surveyText(c Compiler, text []byte) *survey {
 	if !ok {
 		return &survey{}
 	}
-	s := surveyor{survey: &survey{allowed: both, macros: map[string][][]byte{}, pieces: map[string][]string{}}, rules: c.cutoffRules()}
+	s := surveyor{survey: &survey{allowed: both, macros: map[string][]definition{}, pieces: map[string][]string{}}, rules: c.cutoffRules()}
 	if s.rules.text != nil {
 		s.allowed = s.rules.text(code)
 	}
@@ -130,6 +145,8 @@ type surveyor struct {
 	rules   *cutoffRules
 	callees [][]byte // the name before each parenthesis that is open
 	last    []byte   // the name that a parenthesis would belong to
+	under   *condition
+	outside []*condition // under, as it was before each #if that is open
 }
 
 func (s *surveyor) addSection(section []byte) {
@@ -165,11 +182,26 @@ func (s *surveyor) addDirective(d source.Directive, code []byte) {
 			s.addPiece(t, []byte(inMacro))
 		}
 	}
-	if d.Name != "define" || len(d.Args) == 0 {
+	text := code[d.Start:d.End]
+	switch d.Name {
+	case "if", "ifdef", "ifndef":
+		s.outside = append(s.outside, s.under)
+		s.under = &condition{text, s.under}
+	case "elif", "else":
+		s.under = &condition{text, s.under}
+	case "endif":
+		s.under = pop(&s.outside)
+	case "define", "undef":
+		s.addDefinition(d, text)
+	}
+}
+
+func (s *surveyor) addDefinition(d source.Directive, text []byte) {
+	if len(d.Args) == 0 {
 		return
 	}
 	name, m := string(d.Args[0].Text), splitMacro(d)
-	s.macros[name] = append(s.macros[name], code[d.Args[0].Start:d.End])
+	s.macros[name] = append(s.macros[name], definition{text, s.under, len(d.Args) == 2 && d.Args[1].Kind == source.Number})
 	depth := 0
 	for _, t := range m.body {
 		if !m.isParameter(t) {

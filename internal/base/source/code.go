@@ -32,6 +32,9 @@ func Plain(text []byte) (code []byte, ok bool) {
 	if gap := text[s.done:]; s.keepGap || bytes.Contains(gap, []byte(continuation)) {
 		return append(s.code, gap...), true
 	}
+	if s.count == 0 && len(text) > 0 { // glslang leaves an empty header out of debug info
+		return []byte("\n"), true
+	}
 	return s.code, true
 }
 

@@ -39,6 +39,7 @@ func TestCode(t *testing.T) {
 		{"F(a\nb)", "F(a\n  b)", false},
 		{"F(a\n\tb)", "F(a // c\n\n  b)", true},
 		{"a =+ b;", "a = + b;", false},
+		{"", "// c", false},
 		{"a b", "a\fb", false},
 		{"//a \\\n//b\nint a;\nint b;", "//a \\\n//b\nint a; // c\nint b;", true},
 		{"//a \\ \nint a;\nint b;", "//a \\ \nint a; // c\nint b;", false},

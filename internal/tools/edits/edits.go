@@ -44,6 +44,36 @@ func New(language compile.Language) Shader {
 	return s
 }
 
+func (p *passage) set(text string) {
+	header, statements, _ := strings.Cut(text, "@")
+	p.header, p.statements = header+"\n", "    "+statements+"\n"
+}
+
+// Samples returns the new shader with each of the texts that edits draw from.
+func Samples(language compile.Language) []Shader {
+	var samples []Shader
+	add := func(version, text string) {
+		s := New(language)
+		s.passages[0].set(text)
+		if language == compile.GLSL {
+			s.frame[0] = version
+		}
+		samples = append(samples, s)
+	}
+	for _, text := range slices.Concat(families...) {
+		add(versions[0], text)
+	}
+	for _, text := range slices.Concat(comments, oddities, directives) {
+		add(versions[0], text+"@")
+	}
+	for i := 1; i < len(versions) && language == compile.GLSL; i++ {
+		for _, text := range []string{"@", join + "@", "#define TWO \\\n 2@"} {
+			add(versions[i], text)
+		}
+	}
+	return samples
+}
+
 // Source is the name of the shader's main file.
 func (s Shader) Source() string { return "a.frag." + string(s.Language) }
 
@@ -81,8 +111,7 @@ func (s Shader) Edit(r *rand.Rand) Shader {
 		p.family = r.IntN(len(families))
 		fallthrough
 	case n < 55:
-		p.header, p.statements, _ = strings.Cut(pick(r, families[p.family]), "@")
-		p.header, p.statements = p.header+"\n", "    "+p.statements+"\n"
+		p.set(pick(r, families[p.family]))
 	default:
 		text := pick(r, []*string{&s.frame[0], &s.frame[1], &s.frame[2], &p.header, &p.header, &p.statements, &p.statements})
 		*text = disturb(r, *text)
@@ -126,4 +155,12 @@ func disturb(r *rand.Rand, text string) string {
 	}
 	n := r.IntN(1000)
 	return insert(somewhere(lineStart), []string{fmt.Sprintf("#define UNUSED%d 1\n", n), fmt.Sprintf("#if 0\nskipped%d\n#endif\n", n)})
+}
+
+// Values returns the values of the macro M that are worth building.
+func (s Shader) Values() []string {
+	if strings.Contains(s.String(), "#if M") {
+		return []string{"1", "0"}
+	}
+	return []string{"0"}
 }

@@ -24,7 +24,7 @@ var (
 		"#language slang 2026\n", "#version 450\n",
 	}
 	versions = []string{
-		"#version 450\n", "#version 460 core\n", "// c\n#version 450\n", "#version 450 // c\n", "#version 410\n",
+		"#version 450\n", "#version 460 core\n", "// c\n#version 450\n", "#version 450 // c\n", "#version 450 //---------------\n", "#version 410\n",
 		"#version 310 es\nprecision highp float;\n", "#version 410\n#extension GL_ARB_shading_language_420pack : warn\n",
 	}
 )

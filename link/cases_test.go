@@ -28,7 +28,8 @@ type linkCase struct {
 	folder  string
 	only    string // the inputs, as letters; by default all
 	target  spirv.Target
-	refused []string // parts of the message
+	kind    link.Kind // of the refusal, if it matters
+	refused []string  // parts of the message
 	values  map[string]words
 	count   map[string]int // matches in the disassembly
 	check   func(t *testing.T, linked []uint32)
@@ -144,7 +145,7 @@ func TestCases(t *testing.T) {
 func (c linkCase) run(t *testing.T, inputs []link.Input) {
 	linked, err := link.Link(inputs, link.Options{Target: c.target})
 	if c.refused != nil {
-		if refusal := (*link.Error)(nil); !errors.As(err, &refusal) || refusal.Fix == "" {
+		if refusal := (*link.Error)(nil); !errors.As(err, &refusal) || refusal.Fix == "" || c.kind != 0 && refusal.Kind != c.kind {
 			t.Fatalf("got %v, want a refusal with a way out", err)
 		}
 		testkit.Contains(t, err.Error(), c.refused...)

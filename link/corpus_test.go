@@ -122,7 +122,7 @@ func linkGroup(t *testing.T, group []foreign, target spirv.Target, random *rand.
 	}
 
 	unit, listing, at := load(t, linked), testkit.List(t, linked), 0
-	movesRayData := len(group) > 1 && strings.Contains(listing.Declares(), "RayTracingNV")
+	movesRayData := len(unit.Choices()) > 1 && strings.Contains(listing.Declares(), "RayTracingNV")
 	for i, f := range group {
 		version := f.unit.Module().Version()
 		for k, e := range f.unit.EntryPoints() {

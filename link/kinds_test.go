@@ -210,19 +210,3 @@ func FuzzLink(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkLink(b *testing.B) {
-	files, _ := filepath.Glob("testdata/compiled/*.*.spv")
-	for _, count := range []int{280, 2800} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			var inputs []link.Input
-			for i := range count {
-				inputs = append(inputs, link.Input{Unit: compiled(b, filepath.Base(files[i%len(files)])), Entries: []link.Choice{{Name: fmt.Sprint(i)}}})
-			}
-			for b.Loop() {
-				_, err := link.Link(inputs, link.Options{})
-				testkit.Must(b, err)
-			}
-		})
-	}
-}

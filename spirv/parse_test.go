@@ -56,6 +56,28 @@ func TestBadInput(t *testing.T) {
 	}
 }
 
+func TestNewerIsNotDamaged(t *testing.T) {
+	op := spirv.NewInst
+	nextVersion := module(1)
+	nextVersion[5] = 7
+	for name, c := range map[string]struct {
+		data  []byte
+		newer bool
+	}{
+		"a version":         {nextVersion, true},
+		"an opcode":         {module(1, op(9999)), true},
+		"a decoration":      {module(2, op(spirv.OpDecorate, 1, 77777, 1)), true},
+		"one more operand":  {module(2, op(spirv.OpTypeVoid, 1, 1)), true},
+		"one operand fewer": {module(2, op(spirv.OpTypeCooperativeMatrixKHR, 1, 1)), true},
+		"a short integer":   {module(2, op(spirv.OpTypeInt, 1, 32)), false},
+		"a cut file":        {module(1)[:28], false},
+	} {
+		if _, err := spirv.Parse(c.data); err == nil || errors.Is(err, spirv.ErrNewer) != c.newer || strings.Contains(err.Error(), "newer than this release") != c.newer {
+			t.Errorf("%s gives %v", name, err)
+		}
+	}
+}
+
 func TestALargeBoundCostsNothing(t *testing.T) {
 	m, err := spirv.Parse(module(spirv.MaxBound, spirv.NewInst(spirv.OpTypeVoid, spirv.MaxBound-1)))
 	if testkit.Must(t, err); m.Bound() != 2 || m.Def(1).Op() != spirv.OpTypeVoid {

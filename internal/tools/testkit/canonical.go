@@ -27,6 +27,9 @@ func List(t T, words []uint32) *Listing {
 	var line []string
 	function := ""
 	for _, word := range token.FindAllString(Disassemble(t, words), -1) {
+		if word == "OpExtInstWithForwardRefsKHR" { // the two differ only in what may come later in the file
+			word = "OpExtInst"
+		}
 		if word != "\n" {
 			line = append(line, word)
 			continue
@@ -86,7 +89,7 @@ func (l *Listing) AcrossVersions(t T, model, name string) string {
 		case line[0] == "OpEntryPoint":
 			line = slices.DeleteFunc(line, func(id string) bool {
 				variable := l.definition(id)
-				return len(variable) > 4 && variable[2] == "OpVariable" && variable[4] != "Input" && variable[4] != "Output"
+				return len(variable) > 4 && strings.Contains(variable[2], "Variable") && variable[4] != "Input" && variable[4] != "Output"
 			})
 		case line[len(line)-1] == "BufferBlock":
 			line[len(line)-1] = "Block"

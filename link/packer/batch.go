@@ -30,17 +30,18 @@ type Entry struct {
 }
 
 // Batch is some entries, encoded. It is good only for the release that made it.
+//
+// It is items: the shapes that it uses, its long texts, and two for each column.
+// The first has for each entry the hash of its item and where that ends in the second.
 type Batch []byte
 
-// row is an entry in a batch: its item of each list, then the hash of its key if it has one.
+// row is an entry's item of each list, and then the hash of its key if it has one.
 type row [pack.SectionKeys + 1][]byte
-
-var errBatch = errors.New("a batch of packed entries is damaged")
 
 // NewBatch encodes entries.
 func NewBatch(entries []Entry) (Batch, error) {
 	var code encoder
-	var rows []byte
+	var columns [len(row{})]column
 	for i := range entries {
 		e := &entries[i]
 		r, err := e.describe()
@@ -50,15 +51,22 @@ func NewBatch(entries []Entry) (Batch, error) {
 		if len(e.SPIRV) > 0 {
 			code.encode(&r, e.Name, e.SPIRV)
 		}
-		for _, item := range r {
-			rows = appendItem(rows, item)
+		for s, item := range r {
+			columns[s].add(item)
 		}
 	}
 	var texts []byte
 	for _, text := range code.texts.list {
 		texts = appendItem(texts, []byte(text))
 	}
-	return appendItem(appendItem(appendItem(nil, code.usedShapes[:]), texts), rows), nil
+	batch := appendItem(appendItem(nil, code.usedShapes[:]), texts)
+	for _, c := range columns {
+		batch = appendItem(appendItem(batch, c.index), c.data)
+	}
+	if len(batch) > MaxBytes {
+		return nil, ErrTooLarge
+	}
+	return batch, nil
 }
 
 // describe encodes all of an entry but its SPIR-V.
@@ -102,43 +110,67 @@ func digestItem(digest uint64) []byte {
 	return binary.LittleEndian.AppendUint64(nil, digest)
 }
 
+var errBatch = errors.New("a batch of packed entries is damaged")
+
 // contents is what some batches hold. It refers to their bytes.
 type contents struct {
-	shapes shapeSet
-	texts  textTable
-	rows   []row
+	shapes  shapeSet
+	texts   textTable
+	entries []entryRef
 }
 
+// entryRef is an entry of a batch.
+type entryRef struct {
+	columns *[len(row{})]column
+	index   int
+}
+
+func (e entryRef) item(s pack.Section) item { return e.columns[s].item(e.index) }
+
 func (c *contents) add(batch Batch) error {
-	in := items{rest: batch}
-	used, texts, rows := in.next(), items{rest: in.next()}, items{rest: in.next()}
+	in := items{data: batch}
+	used, texts := in.next(), items{data: in.next()}
+	columns := new([len(row{})]column)
+	for s := range columns {
+		columns[s] = column{in.next(), in.next()}
+		in.damaged = in.damaged || !columns[s].holds(columns[0].len())
+	}
 	if in.damaged || len(used) != len(c.shapes) {
 		return errBatch
 	}
 	for code, mark := range used {
 		c.shapes[code] |= mark
 	}
-	var textIndexes []int // by index in the batch
-	for len(texts.rest) > 0 {
-		textIndexes = append(textIndexes, c.texts.index(asString(texts.next())))
+	for i := range columns[0].len() {
+		c.entries = append(c.entries, entryRef{columns, i})
 	}
-	for len(rows.rest) > 0 {
-		c.rows = append(c.rows, row{})
-		r := &c.rows[len(c.rows)-1]
-		for s := range r {
-			r[s] = rows.next()
-		}
-		own := items{rest: r[pack.SectionTextIndexes]}
-		for r[pack.SectionTextIndexes] = nil; len(own.rest) > 0; {
-			index := int(own.number())
-			if index >= len(textIndexes) {
-				return errBatch
-			}
-			r[pack.SectionTextIndexes] = appendNumbers(r[pack.SectionTextIndexes], uint32(textIndexes[index]))
-		}
+	return c.addTexts(&texts, &columns[pack.SectionTextIndexes])
+}
+
+// addTexts takes in the long texts of a batch, and gives its entries their new indexes.
+func (c *contents) addTexts(texts *items, uses *column) error {
+	var indexes []uint32 // by index in the batch
+	for texts.more() {
+		indexes = append(indexes, uint32(c.texts.index(asString(texts.next()))))
 	}
-	if texts.damaged || rows.damaged {
+	if texts.damaged {
 		return errBatch
 	}
+	if indexes == nil {
+		return nil
+	}
+	var renumbered column
+	for i := range uses.len() {
+		var own []byte
+		for in := (items{data: uses.item(i).data}); in.more(); {
+			index := int(in.number())
+			if index >= len(indexes) {
+				return errBatch
+			}
+			own = appendNumbers(own, indexes[index])
+		}
+		renumbered.add(own)
+	}
+	*uses = renumbered
 	return nil
 }

@@ -19,32 +19,35 @@ func appendItem(out, item []byte) []byte {
 
 // items reads what [appendItem] and [appendNumbers] wrote.
 type items struct {
-	rest    []byte
+	data    []byte
+	at      int
 	damaged bool
 }
 
+func (in *items) more() bool { return in.at < len(in.data) }
+
 func (in *items) number() uint32 {
-	number, size := binary.Uvarint(in.rest)
+	number, size := binary.Uvarint(in.data[in.at:])
 	if size <= 0 {
-		*in = items{damaged: true}
+		in.at, in.damaged = len(in.data), true
 		return 0
 	}
-	in.rest = in.rest[size:]
+	in.at += size
 	return uint32(number)
 }
 
-func (in *items) next() (item []byte) {
+func (in *items) next() []byte {
 	size := in.number()
-	if uint64(size) > uint64(len(in.rest)) {
-		*in = items{damaged: true}
+	if uint64(size) > uint64(len(in.data)-in.at) {
+		in.at, in.damaged = len(in.data), true
 		return nil
 	}
-	item, in.rest = in.rest[:size], in.rest[size:]
-	return item
+	in.at += int(size)
+	return in.data[in.at-int(size) : in.at]
 }
 
 // textOf takes the NUL off an item of text.
-func textOf(item []byte) []byte { return item[:max(0, len(item)-1)] }
+func textOf(i item) string { return asString(i.data[:max(0, len(i.data)-1)]) }
 
 // asString views bytes that no longer change.
 func asString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

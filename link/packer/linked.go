@@ -1,10 +1,10 @@
 package packer
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
+	"sort"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 	"github.com/shaderbuild/shaderbuild/link"
@@ -26,13 +26,13 @@ type Linked struct {
 var errRecipe = errors.New("a recipe does not belong to the module and its entries")
 
 // encode returns the module's item of [pack.SectionLinked].
-func (l *Linked) encode(rows []*row) ([]byte, error) {
+func (l *Linked) encode(entries []entryRef) ([]byte, error) {
 	if len(l.Recipes) != len(l.Placements) {
 		return nil, errRecipe
 	}
 	scripts := make([]script, len(l.Recipes))
 	err := parallel.Each(len(scripts), func(i int) error {
-		scripts[i] = script{module: l.Module, rows: rows, Placement: l.Placements[i]}
+		scripts[i] = script{module: l.Module, entries: entries, Placement: l.Placements[i]}
 		return scripts[i].follow(l.Recipes[i])
 	})
 	if err != nil {
@@ -66,14 +66,13 @@ func (l *Linked) encode(rows []*row) ([]byte, error) {
 type script struct {
 	link.Placement // its Starts move on
 	module         string
-	rows           []*row
+	entries        []entryRef
 
 	out     []byte
 	longest uint32       // the size of the largest entry
 	copied  []spirv.Span // of the module
 
 	index  int                // of the last entry
-	ids    []spirv.ID         // the reader's table, as far as this script has filled it
 	ends   [link.Sections]int // by section, where the last copy ended
 	open   [link.Sections]int // by section, its last span in copied
 	copies []wordCopy
@@ -85,15 +84,17 @@ func (s *script) follow(recipe Recipe) error {
 	if s.Written == nil {
 		return nil
 	}
-	s.out = make([]byte, 0, len(recipe)/2)
-	in := items{rest: recipe}
-	for len(in.rest) > 0 {
-		name, size, ids, stretches := in.next(), in.number(), items{rest: in.next()}, items{rest: in.next()}
-		if s.place(&stretches); len(s.copies) > 0 {
-			in.damaged = in.damaged || !s.findEntry(name)
+	s.out = make([]byte, 0, len(recipe))
+	in := items{data: recipe}
+	for in.more() {
+		name, size, ids, stretches := in.next(), in.number(), items{data: in.next()}, items{data: in.next()}
+		s.place(&stretches)
+		if len(s.copies) > 0 || ids.more() {
+			found := s.findEntry(asString(name))
+			in.damaged = in.damaged || !found
 			s.longest = max(s.longest, size)
 			s.out = appendNumbers(s.out, uint32(s.index+1))
-			s.writeIDs(&ids, size)
+			s.writeIDs(&ids)
 			s.writeCopies()
 		}
 		in.damaged = in.damaged || ids.damaged || stretches.damaged
@@ -107,7 +108,7 @@ func (s *script) follow(recipe Recipe) error {
 // place sets copies to the stretches of an entry that are in the module, with neighbours joined.
 func (s *script) place(in *items) {
 	s.copies = s.copies[:0]
-	for len(in.rest) > 0 {
+	for in.more() {
 		section, group, size, from := int(in.number()), int(in.number()), int(in.number()), int(in.number())
 		if section >= link.Sections || group >= len(s.Written) {
 			in.damaged = true
@@ -131,41 +132,26 @@ func (c wordCopy) leadsTo(next wordCopy) bool {
 }
 
 // findEntry moves index to the entry with a name, which is mostly the next one.
-func (s *script) findEntry(name []byte) (found bool) {
-	compare := func(r *row, name []byte) int {
-		return cmp.Or(bytes.Compare(textOf(r[pack.SectionNames]), name), cmp.Compare(asString(textOf(r[pack.SectionModules])), s.module))
-	}
-	if s.index++; s.index < len(s.rows) && compare(s.rows[s.index], name) == 0 {
+func (s *script) findEntry(name string) (found bool) {
+	s.index++
+	if s.index < len(s.entries) && s.entries[s.index].compare(name, s.module) == 0 {
 		return true
 	}
-	s.index, found = slices.BinarySearchFunc(s.rows, name, compare)
+	s.index, found = sort.Find(len(s.entries), func(i int) int { return -s.entries[i].compare(name, s.module) })
 	return found
 }
 
-// writeIDs writes the runs that the reader's table does not hold yet. Variants of one shader have most in common.
-func (s *script) writeIDs(in *items, bound uint32) {
-	s.ids = append(s.ids, make([]spirv.ID, max(0, int(bound)-len(s.ids)))...)
-	end := uint32(0)
-	for len(in.rest) > 0 {
-		id, count, group, offset := in.number(), in.number(), in.number(), in.number()
-		if int(group) >= len(s.FirstIDs) || count == 0 || uint64(id)+uint64(count) > uint64(bound) {
+func (s *script) writeIDs(in *items) {
+	for in.more() {
+		gap, count, group, offset := in.number(), in.number(), in.number(), in.number()
+		switch {
+		case int(group) >= len(s.FirstIDs):
 			in.damaged = true
-			return
-		}
-		first, changed := s.FirstIDs[group]+offset, false
-		for i, held := range s.ids[id : id+count] {
-			changed = changed || held != first+uint32(i)
-			s.ids[id+uint32(i)] = first + uint32(i)
-		}
-		switch gap := id - end; {
-		case !changed:
-			continue
 		case count == 1:
-			s.out = appendNumbers(s.out, 2*gap+2, first)
+			s.out = appendNumbers(s.out, 2*gap+2, s.FirstIDs[group]+offset)
 		default:
-			s.out = appendNumbers(s.out, 2*gap+1, count, first)
+			s.out = appendNumbers(s.out, 2*gap+1, count, s.FirstIDs[group]+offset)
 		}
-		end = id + count
 	}
 	s.out = append(s.out, 0)
 }

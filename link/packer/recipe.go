@@ -11,7 +11,7 @@ import (
 // other ids. It is good only for the release that made it.
 //
 // For each entry it has, as items and numbers: the name; the size in words; an
-// item of id runs (id, count, group, offset in the group); and an item of
+// item of id runs (gap, count, group, offset in the group); and an item of
 // stretches (section, group, size, and where in the entry's words, or 0).
 type Recipe []byte
 
@@ -45,6 +45,7 @@ type matcher struct {
 	isID     []bool
 	inBatch  []spirv.ID // by id of the entry, or 0
 	inEntry  []spirv.ID // by id of the batch, or 0
+	held     []spirv.ID // inBatch as the runs so far have left it
 	paired   []spirv.ID // ids of the entry, in the order in which they were paired
 }
 
@@ -115,20 +116,22 @@ func (m *matcher) pair(at int, s *link.Stretch) bool {
 	return true
 }
 
-// idRuns lists the pairs. A run stays within one group, since a join moves each group by itself.
+// idRuns lists the pairs that the reader's table does not hold from earlier entries.
+// A run stays within one group, since a join moves each group by itself.
 func (m *matcher) idRuns() (out []byte) {
-	for id := 0; id < len(m.inBatch); id++ {
+	m.held = append(m.held, make([]spirv.ID, max(0, len(m.inBatch)-len(m.held)))...)
+	for id, end := 0, 0; id < len(m.inBatch); id = max(id+1, end) {
 		first := m.inBatch[id]
-		if first == 0 {
+		if first == 0 || first == m.held[id] {
 			continue
 		}
 		next, _ := slices.BinarySearch(m.firstIDs, first+1)
-		count := uint32(1)
-		for id+int(count) < len(m.inBatch) && m.inBatch[id+int(count)] == first+count && first+count < m.firstIDs[next] {
+		count := 1
+		for id+count < len(m.inBatch) && m.inBatch[id+count] == first+uint32(count) && first+uint32(count) < m.firstIDs[next] {
 			count++
 		}
-		out = appendNumbers(out, uint32(id), count, uint32(next-1), first-m.firstIDs[next-1])
-		id += int(count) - 1
+		out = appendNumbers(out, uint32(id-end), uint32(count), uint32(next-1), first-m.firstIDs[next-1])
+		end = id + copy(m.held[id:], m.inBatch[id:id+count])
 	}
 	return out
 }

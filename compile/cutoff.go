@@ -68,8 +68,7 @@ type Fingerprint struct {
 	// the preprocessor. If a job gave no diagnostics and no debug info, and probed nothing
 	// beyond Probes, then a job with the same Digest and compiler gives the same.
 	Digest [sha256.Size]byte
-	// Probes are the preprocessor's. The modules that Slang imports are not among them.
-	Probes []Probe
+	Probes []Probe // the preprocessor's
 }
 
 // Fingerprint runs the job's preprocessor. It gives up where equal tokens would not

@@ -29,6 +29,12 @@ var slangcCutoffs = cutoffRules{
 		}
 		return safeList{{byTokens, "__LINE__"}, {both, "__FILE__ __VA_ARGS__"}, {both, otherCompilers}}.find(name)
 	},
+	text: func(code []byte) cutoffs { // a module is preprocessed by itself, later, and also sees the job's macros
+		for range source.Imports(code) {
+			return byCode
+		}
+		return both
+	},
 	pasted:   safeList{{byTokens, "__LINE__"}},
 	rewrites: func(token []byte) bool { return bytes.HasPrefix(token, []byte("__")) },
 }

@@ -130,7 +130,8 @@ func TestWhereCutoffsApply(t *testing.T) {
 		{compile.Glslc, "int a = __LI\\\nNE__;", nil, tokens},
 		{compile.Glslc, "// a \\\nint b;", nil, neither},
 		{compile.Glslc, "", []string{"-g"}, neither},
-		{compile.Slangc, "import a;\nstruct S { __init() {} }", []string{"-capability", "spvRayQueryKHR"}, both},
+		{compile.Slangc, "import a;", nil, code},
+		{compile.Slangc, "struct S { __init() {} }", []string{"-capability", "spvRayQueryKHR"}, both},
 		{compile.Slangc, "#language slang 2026", nil, code},
 		{compile.Slangc, "#pragma warning(disable : 1)", nil, neither},
 	} {

@@ -21,6 +21,7 @@ func TestGlobAgreesWithTheLibrary(t *testing.T) {
 	testkit.Write(t, dir, map[string]string{"x.frag": "", "y.vert": "", "a/x.frag": "", "a/b/x.frag": "", "a/b/a/xy.vert": "", "b/y.frag": "", "b/a/b/x": ""})
 	folders := rapid.SampledFrom([]string{"a/", "b/", "*/", "**/", "{a,b}/", "{a,b/a}/", "[!a]/", "?/"})
 	names := rapid.SampledFrom([]string{"*", "*.frag", "x*", "?.{frag,vert}", "{x,{y,xy}}.*", "x.frag", "[x-y]*t", "x{,.frag}"})
+	testkit.Seed(t, 300)
 	rapid.Check(t, func(t *rapid.T) {
 		pattern := strings.Join(rapid.SliceOfN(folders, 0, 4).Draw(t, "folders"), "") + names.Draw(t, "name")
 		want, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly())

@@ -109,3 +109,16 @@ func TestSchemaHasTheParsersKeysAndValues(t *testing.T) {
 	testkit.Same(t, "the stages", strings.Join(root.Definitions["stage"].Enum, " "), strings.Join(stages, " "))
 	testkit.Same(t, "the targets", strings.Join(root.Definitions["target"].Enum, " "), strings.Join(targets, " "))
 }
+
+// Whole manifests in the docs are built by the command's tests. These need a compiler or files that those lack.
+func TestFragmentsInTheDocs(t *testing.T) {
+	fragments := testkit.DocBlocks(t, "docs/manifest.md", "toml fragment")
+	if len(fragments) < 2 {
+		t.Fatalf("found only %d", len(fragments))
+	}
+	for _, text := range fragments {
+		testkit.Must(t, schemaAccepts(t, text))
+		_, err := manifest.Load(memory{manifest.FileName: text, "shaders/lit.hlsl": "", "engine/shaders.toml": `shader.a.source = "a.frag"`, "engine/a.frag": ""}, manifest.Overrides{})
+		testkit.Must(t, err)
+	}
+}

@@ -114,12 +114,23 @@ func continues(m *spirv.Module, in spirv.Inst) bool {
 	return isShaderDebug(m, in, debugSourceContinued)
 }
 
+// countNodes returns about how many nodes a module has.
+func countNodes(m *spirv.Module) int {
+	count := 8 // for imports and functions
+	for _, section := range []spirv.Section{spirv.SectionSources, spirv.SectionProcessed, spirv.SectionGlobals} {
+		for range m.Section(section) {
+			count++
+		}
+	}
+	return count
+}
+
 func (u *Unit) findNodes() error {
 	m := u.module
 	functions := m.Span(spirv.SectionFunctions).Start
 	u.owner = make([]int32, m.Bound())
 	u.ids = make([]spirv.ID, 0, m.Bound())
-	u.nodes = make([]node, 0, (functions-m.Span(spirv.SectionGlobals).Start)/4+16)
+	u.nodes = make([]node, 0, countNodes(m)+1)
 	var forward []uint32
 	var definitions []spirv.Inst
 	inFunction, line := false, 0

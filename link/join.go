@@ -44,10 +44,10 @@ func Join(batches []Batch, options Options) ([]uint32, error) {
 }
 
 // join settles all but the writing of the words.
-func join(batches []Batch, options Options) (*joiner, error) {
-	j, err := openBatches(batches)
-	if err != nil {
-		return nil, err
+func join(batches []*batch, options Options) (*joiner, error) {
+	j := newJoiner(batches)
+	if len(j.entries) == 0 {
+		return nil, refuse(BadInput, nil, "give at least one module", "there is nothing to link")
 	}
 	j.Options = options
 	for _, phase := range []func() error{j.checkNames, j.checkModuleRules, j.chooseVersion, j.refit} {
@@ -64,7 +64,7 @@ func join(batches []Batch, options Options) (*joiner, error) {
 	return j, nil
 }
 
-func openBatches(batches []Batch) (*joiner, error) {
+func openBatches(batches []Batch) ([]*batch, error) {
 	opened := make([]*batch, len(batches))
 	for i, data := range batches {
 		var err error
@@ -72,11 +72,7 @@ func openBatches(batches []Batch) (*joiner, error) {
 			return nil, err
 		}
 	}
-	j := newJoiner(opened)
-	if len(j.entries) == 0 {
-		return nil, refuse(BadInput, nil, "give at least one module", "there is nothing to link")
-	}
-	return j, nil
+	return opened, nil
 }
 
 func newJoiner(batches []*batch) *joiner {

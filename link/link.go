@@ -43,16 +43,53 @@ type Options struct {
 // Link merges the inputs and returns the words of the result.
 func Link(inputs []Input, options Options) ([]uint32, error) {
 	// Fewer batches repeat less of what inputs share, so there is one for each CPU.
-	batches := make([]Batch, min(len(inputs), runtime.GOMAXPROCS(0)))
+	batches := make([]*batch, min(len(inputs), runtime.GOMAXPROCS(0)))
 	err := parallel.Each(len(batches), func(i int) (err error) {
 		first, end := i*len(inputs)/len(batches), (i+1)*len(inputs)/len(batches)
-		batches[i], err = NewBatch(inputs[first:end], options)
+		batches[i], err = newBatch(inputs[first:end], options)
 		return countFrom(first, err)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return Join(batches, options)
+	j, err := join(batches, options)
+	if err != nil {
+		return nil, err
+	}
+	return j.assemble(len(j.entries) > 1), nil
+}
+
+// NewBatch does all the work of a link that needs only these inputs. How the inputs
+// of a module are cut into batches has no effect on what [Join] makes of them.
+func NewBatch(inputs []Input, options Options) (Batch, error) {
+	b, err := newBatch(inputs, options)
+	if err != nil {
+		return nil, err
+	}
+	return b.encode(), nil
+}
+
+func newBatch(inputs []Input, options Options) (*batch, error) {
+	picks := make([]pick, 0, len(inputs))
+	for i, input := range inputs {
+		choices := input.Entries
+		if choices == nil {
+			choices = input.Unit.Choices()
+		}
+		if len(choices) == 0 {
+			return nil, refuse(BadInput, []int{i}, "leave it out; a library of exported functions must first be joined to its users with spirv-link",
+				"%s has no entry point", input.Name)
+		}
+		for _, choice := range choices {
+			p := pick{input: i, source: input.Name, name: choice.Name, unit: input.Unit, index: choice.Index}
+			if err := p.prepare(options); err != nil {
+				return nil, err
+			}
+			picks = append(picks, p)
+		}
+	}
+	shifts := rayDataShifts(len(picks), func(i int) (traits, uint32) { return picks[i].parts().traits, picks[i].locations() })
+	return merge(picks, shifts, options.Target)
 }
 
 // countFrom makes a refusal about one batch count its inputs from first.

@@ -24,46 +24,11 @@ import (
 // ownID marks a position in a key. It is above every id.
 const ownID = 1 << 31
 
-// NewBatch does all the work of a link that needs only these inputs. How the inputs
-// of a module are cut into batches has no effect on what [Join] makes of them.
-func NewBatch(inputs []Input, options Options) (Batch, error) {
-	picks := make([]pick, 0, len(inputs))
-	for i, input := range inputs {
-		choices := input.Entries
-		if choices == nil {
-			choices = input.Unit.Choices()
-		}
-		if len(choices) == 0 {
-			return nil, refuse(BadInput, []int{i}, "leave it out; a library of exported functions must first be joined to its users with spirv-link",
-				"%s has no entry point", input.Name)
-		}
-		for _, choice := range choices {
-			p := pick{input: i, source: input.Name, name: choice.Name, unit: input.Unit, index: choice.Index}
-			err := p.check()
-			if err == nil {
-				err = p.unshift()
-			}
-			if err == nil && options.Strip {
-				_, err = p.rewrite((*spirv.Module).StripNames, (*spirv.Module).StripDebugInfo)
-			}
-			if err != nil {
-				return nil, err
-			}
-			picks = append(picks, p)
-		}
-	}
-	shifts := rayDataShifts(len(picks), func(i int) (traits, uint32) { return picks[i].parts().traits, picks[i].locations() })
-	b, err := merge(picks, shifts, options.Target)
-	if err != nil {
-		return nil, err
-	}
-	return b.encode(), nil
-}
-
 // merger is a batch being made.
 type merger struct {
 	batch
 	*scratch
+	out      sections
 	byKey    map[string]uint32 // the group that has it
 	uses     []use             // by group
 	places   []place           // by id
@@ -82,22 +47,48 @@ type place struct {
 }
 
 func merge(picks []pick, shifts []uint32, target spirv.Target) (*batch, error) {
-	m := merger{scratch: getScratch(), byKey: make(map[string]uint32, 128+4*len(picks)), byOrigin: map[string]uint32{}, sources: map[int32]uint32{}}
+	m := merger{scratch: getScratch(), byOrigin: map[string]uint32{}, sources: map[int32]uint32{}}
 	defer m.release()
-	m.scratch.sections.reset()
-	m.places = make([]place, 1, 1024)
+	m.reserve(picks)
 	for i := range picks {
 		if err := m.add(&picks[i], shifts[i], target); err != nil {
 			return nil, err
 		}
 	}
-	m.batch.groups = append(m.batch.groups, batchGroup{firstID: m.nextID()})
+	m.groups = append(m.groups, batchGroup{firstID: m.nextID()})
 	slices.Sort(m.called)
 	m.called = slices.Compact(m.called)
-	for i, s := range m.scratch.sections {
-		m.batch.sections[i].words, m.batch.sections[i].isID = slices.Clone(s.words), packBits(s.isID)
+	b := m.batch
+	for i, s := range m.out {
+		b.sections[i].words, b.sections[i].isID = s.words, packBits(s.isID)
 	}
-	return &m.batch, nil
+	return &b, nil
+}
+
+// reserve makes room for the case that nothing is shared. Pages that stay
+// untouched cost nothing, and growing would touch several times as many.
+func (m *merger) reserve(picks []pick) {
+	var words [spirv.SectionCount]int
+	nodes, ids := 0, 0
+	for i := range picks {
+		u := picks[i].unit
+		for s := range words {
+			span := u.module.Span(spirv.Section(s))
+			words[s] += (span.End - span.Start) / len(u.entries)
+		}
+		nodes += len(picks[i].parts().nodes)
+		ids += len(u.ids) / len(u.entries)
+	}
+	for to, from := range map[section]spirv.Section{
+		sectionEntryPoints: spirv.SectionEntryPoints, sectionNames: spirv.SectionNames, sectionDecorations: spirv.SectionAnnotations,
+		sectionDeclarations: spirv.SectionGlobals, sectionFunctions: spirv.SectionFunctions,
+	} {
+		m.out[to] = stream{make([]uint32, 0, words[from]), make([]bool, 0, words[from])}
+	}
+	m.sections[sectionDeclarations].runs = make([]run, 0, nodes)
+	m.groups, m.uses = make([]batchGroup, 0, nodes+1), make([]use, 0, nodes)
+	m.entries, m.places = make([]batchEntry, 0, len(picks)), make([]place, 1, ids+1)
+	m.byKey = make(map[string]uint32, nodes/4)
 }
 
 func (m *merger) nextID() spirv.ID { return spirv.ID(len(m.places)) }
@@ -116,10 +107,10 @@ func (m *merger) add(p *pick, shift uint32, target spirv.Target) error {
 		}
 	}
 
-	out := &m.scratch.sections
+	out := &m.out
 	body := u.module.Def(e.body)
 	added := batchEntry{
-		input: uint32(p.input), source: uint32(len(m.text)), origin: m.addOrigin(p.origin(shift, ids, m.sources)), groups: uint32(len(m.batch.groups)),
+		input: uint32(p.input), source: uint32(len(m.text)), origin: m.addOrigin(p.origin(shift, ids, m.sources)), groups: uint32(len(m.groups)),
 		entryPoint: uint32(len(out[sectionEntryPoints].words)), nameWords: uint32(len(p.name)/4 + 1),
 		model: e.Model, memory: u.module.MemoryModel(), version: e.version, fits: fits, traits: parts.traits,
 		body: ids[e.body], result: ids[body[1]], signature: ids[body[4]], locations: locations, shift: shift,
@@ -165,14 +156,14 @@ func (m *merger) addGroup(u *Unit, group []int32, ids []spirv.ID) uint32 {
 	}
 	if seen {
 		m.uses[at] = use{entry, 1}
-		number(m.batch.groups[at].firstID)
+		number(m.groups[at].firstID)
 		return at
 	}
 
-	at = uint32(len(m.batch.groups))
+	at = uint32(len(m.groups))
 	m.byKey[string(spirv.Bytes(m.key))] = at
 	m.uses = append(m.uses, use{entry, 1})
-	m.batch.groups = append(m.batch.groups, batchGroup{firstID: m.nextID(), kind: uint32(k)})
+	m.groups = append(m.groups, batchGroup{firstID: m.nextID(), kind: uint32(k)})
 	m.setDigest(u, at)
 	number(m.nextID())
 	for range count {
@@ -192,7 +183,7 @@ func (m *merger) setDigest(u *Unit, group uint32) {
 				place := &m.places[id]
 				if place.mentionedBy != group+1 {
 					place.mentionedBy, place.alias = group+1, uint32(len(m.key)-keyEnd)
-					used := &m.batch.groups[place.group]
+					used := &m.groups[place.group]
 					m.key = append(append(m.key, used.digest[:]...), id-used.firstID)
 				}
 				m.key[at] = place.alias
@@ -205,7 +196,7 @@ func (m *merger) setDigest(u *Unit, group uint32) {
 		}
 	}
 	m.key = append(m.key, uint32(keyEnd))
-	m.batch.groups[group].digest = digestOf(m.key)
+	m.groups[group].digest = digestOf(m.key)
 }
 
 func digestOf(words []uint32) (d digest) {
@@ -219,17 +210,17 @@ func (m *merger) writeGroup(u *Unit, group []int32, at uint32, ids []spirv.ID) {
 		m.pieces[0].section = sectionScalars
 	}
 	for _, piece := range m.pieces {
-		u.write(&m.scratch.sections, piece, ids)
-		runs := &m.batch.sections[piece.section].runs
+		u.write(&m.out, piece, ids)
+		runs := &m.sections[piece.section].runs
 		if last := len(*runs) - 1; last >= 0 && (*runs)[last].group == at {
 			*runs = (*runs)[:last]
 		}
-		*runs = append(*runs, run{at, uint32(len(m.scratch.sections[piece.section].words))})
+		*runs = append(*runs, run{at, uint32(len(m.out[piece.section].words))})
 	}
 	for _, n := range group {
 		switch u.nodes[n].kind {
 		case kindVariable:
-			m.batch.groups[at].variables++
+			m.groups[at].variables++
 		case kindFunction:
 			for _, to := range u.edgesOf(n) {
 				if u.nodes[to].kind == kindFunction {

@@ -19,10 +19,10 @@ type parts struct {
 // scratch holds tables as large as a unit, and buffers.
 type scratch struct {
 	walker
-	roots    []int32
-	ids      []spirv.ID // by id of the unit, its id in the output
-	pieces   []piece
-	sections sections
+	roots  []int32
+	ids    []spirv.ID // by id of the unit, its id in the output
+	pieces []piece
+	split  sections
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}

@@ -31,6 +31,10 @@ func (p *pick) rewrite(steps ...step) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	return p.rewriteAlone(alone, steps)
+}
+
+func (p *pick) rewriteAlone(alone *spirv.Module, steps []step) (bool, error) {
 	m, err := applySteps(alone, steps)
 	if err != nil || m == alone {
 		return false, err
@@ -41,6 +45,17 @@ func (p *pick) rewrite(steps ...step) (bool, error) {
 	}
 	p.unit, p.index = unit, 0
 	return true, nil
+}
+
+// strip drops the entry point's names and debug info.
+func (p *pick) strip() (err error) {
+	steps := []step{(*spirv.Module).StripNames, (*spirv.Module).StripDebugInfo}
+	if len(p.unit.entries) == 1 && p.entry().known == nil {
+		_, err = p.rewriteAlone(p.unit.module, steps)
+	} else {
+		_, err = p.rewrite(steps...)
+	}
+	return err
 }
 
 // raise makes the entry point valid in a module of a later version.

@@ -30,8 +30,9 @@ func (s Size) Check() error {
 // With no further ones it is the size of what [Join] makes, unless that must
 // rewrite inputs for a newer SPIR-V version.
 func Estimate(batches []Batch, entryPoints int) (Size, error) {
-	j, err := openBatches(batches)
-	if err != nil {
+	opened, err := openBatches(batches)
+	j := newJoiner(opened)
+	if len(j.entries) == 0 {
 		return Size{}, err
 	}
 	j.place()

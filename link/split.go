@@ -2,7 +2,6 @@ package link
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -20,47 +19,10 @@ func (u *Unit) Split(i int) ([]uint32, error) { return u.SplitAs(i, u.entries[i]
 // SplitAs is [Unit.Split] with another name for the entry point.
 func (u *Unit) SplitAs(i int, name string) ([]uint32, error) {
 	p := pick{source: u.entries[i].Name, name: name, unit: u, index: i}
-	if err := p.check(); err != nil {
-		return nil, err
-	}
-	if err := p.unshift(); err != nil {
+	if err := p.prepare(Options{}); err != nil {
 		return nil, err
 	}
 	return p.split()
-}
-
-// pick is an entry point on its way into an output.
-type pick struct {
-	input  int
-	source string // the input's name
-	name   string
-	unit   *Unit
-	index  int
-
-	version spirv.Version // that it must be valid in, if later than its own
-	raised  bool          // it was rewritten to that end
-}
-
-func (p *pick) entry() *entry { return &p.unit.entries[p.index] }
-func (p *pick) parts() *parts { return p.unit.parts(p.index) }
-
-// check refuses what could not be in any output.
-func (p *pick) check() error {
-	if p.index < 0 || p.index >= len(p.unit.entries) {
-		return refuse(BadInput, []int{p.input}, "choose one that it has", "%s has no entry point number %d", p.source, p.index)
-	}
-	if strings.Contains(p.name, "\x00") {
-		return refuse(BadInput, []int{p.input}, "rename it", "the name %q for an entry point of %s holds a NUL", p.name, p.source)
-	}
-	if a := p.parts().needs.Addressing; a != spirv.AddressingModelLogical && a != spirv.AddressingModelPhysicalStorageBuffer64 {
-		return refuse(BadInput, []int{p.input}, "compile it for Vulkan", "%s has %v addressing", p.source, a)
-	}
-	return nil
-}
-
-func (p *pick) tooLong() error {
-	return refuse(TooLarge, []int{p.input}, "shorten its name or use fewer variables",
-		"an OpEntryPoint of %s would take more than the limit of %d words", p.source, spirv.MaxInstructionWords)
 }
 
 func (p *pick) split() ([]uint32, error) {
@@ -82,14 +44,14 @@ func (p *pick) split() ([]uint32, error) {
 		*counter = u.number(n, *counter, ids)
 	}
 
-	s.sections.reset()
+	s.split.reset()
 	for group := range parts.groups() {
 		s.pieces = u.piecesOf(s.pieces[:0], group)
 		for _, piece := range s.pieces {
-			u.write(&s.sections, piece, ids)
+			u.write(&s.split, piece, ids)
 		}
 	}
-	if !u.writeEntryPoint(&s.sections, e, p.name, e.variables, ids) {
+	if !u.writeEntryPoint(&s.split, e, p.name, e.variables, ids) {
 		return nil, p.tooLong()
 	}
 	before := newSurround(e.version, e.generator, bound, parts.needs, u.module.MemoryModel(), parts.traits)
@@ -97,8 +59,8 @@ func (p *pick) split() ([]uint32, error) {
 		before.markSize(ids[e.size.builtIn])
 	}
 	all := make([][]uint32, 0, 2*sectionCount)
-	for i := range s.sections {
-		all = append(all, before[i], s.sections[i].words)
+	for i := range s.split {
+		all = append(all, before[i], s.split[i].words)
 	}
 	return slices.Concat(all...), nil
 }

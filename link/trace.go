@@ -74,7 +74,11 @@ type Placement struct {
 
 // JoinTraced is [Join], and also returns the placement of each batch.
 func JoinTraced(batches []Batch, options Options) ([]uint32, []Placement, error) {
-	j, err := join(batches, options)
+	opened, err := openBatches(batches)
+	if err != nil {
+		return nil, nil, err
+	}
+	j, err := join(opened, options)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/validate"
 	"github.com/shaderbuild/shaderbuild/link"
@@ -118,19 +118,15 @@ func glob(pattern string) []string {
 
 func (f *linkFlags) loadAll(args []string) ([]link.Input, error) {
 	inputs, problems := make([]link.Input, len(args)), make([]diag.List, len(args))
-	var loading sync.WaitGroup
-	workers := runtime.GOMAXPROCS(0)
-	for first := range workers {
-		loading.Go(func() {
-			var buffer bytes.Buffer
-			for i := first; i < len(args); i += workers {
-				var err error
-				inputs[i], err = f.load(args[i], &buffer)
-				problems[i] = diag.From(err)
-			}
-		})
-	}
-	loading.Wait()
+	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	_ = parallel.Each(len(args), func(i int) error { // every problem is kept, so none stops the loop
+		buffer := buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(buffer)
+		var err error
+		inputs[i], err = f.load(args[i], buffer)
+		problems[i] = diag.From(err)
+		return nil
+	})
 	if all := slices.Concat(problems...); len(all) > 0 {
 		return nil, all
 	}

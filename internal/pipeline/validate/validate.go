@@ -6,13 +6,11 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -62,20 +60,20 @@ func Module(ctx context.Context, words []uint32, target spirv.Target, scalar fun
 	if whole == "" {
 		return nil, err
 	}
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for i := range failures {
-		group.Go(func() error {
-			alone, err := unit.Split(i)
-			if failures[i].Entry = i; err == nil {
-				failures[i].Message, err = run(alone, scalar(i))
-			}
-			return err
-		})
+	err = parallel.Each(len(failures), func(i int) error {
+		failures[i].Entry = i
+		alone, err := unit.Split(i)
+		if err == nil {
+			failures[i].Message, err = run(alone, scalar(i))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	err = group.Wait()
-	if failures = slices.DeleteFunc(failures, func(f Failure) bool { return f.Message == "" }); len(failures) == 0 {
+	failures = slices.DeleteFunc(failures, func(f Failure) bool { return f.Message == "" })
+	if len(failures) == 0 {
 		failures = []Failure{{-1, whole}}
 	}
-	return failures, err
+	return failures, nil
 }

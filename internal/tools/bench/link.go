@@ -36,12 +36,16 @@ func (b *bench) link() {
 	if b.spv == "" {
 		return
 	}
-	// spirv-link takes one version only, and would mix ray data up.
-	modules := modulesUnder(b.spv, func(m *spirv.Module) bool {
-		return m.Version() == spirv.Version10 && !m.EntryPoints()[0].Model.Stage().IsRayTracing()
-	})
-	for _, scale := range b.scales {
-		b.raceLink(fmt.Sprintf("%s x%d", filepath.Base(b.spv), scale), b.scratch(), slices.Repeat(modules, scale))
+	// The folder gives a row, and so does each one right under it that has many modules.
+	below := must(filepath.Glob(filepath.Join(b.spv, "*")))
+	for _, dir := range append(below, b.spv) {
+		// spirv-link takes one version only, and would mix ray data up.
+		modules := modulesUnder(dir, func(m *spirv.Module) bool {
+			return m.Version() == spirv.Version10 && !m.EntryPoints()[0].Model.Stage().IsRayTracing()
+		})
+		if len(modules) >= 100 || dir == b.spv {
+			b.raceLink(filepath.Base(dir), b.scratch(), modules)
+		}
 	}
 }
 

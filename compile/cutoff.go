@@ -45,6 +45,8 @@ func (j *Job) Dependencies(files *depgraph.Snapshot, probes []Probe, warnings di
 		kind := depgraph.Bytes
 		if probe.AnyCase {
 			kind = depgraph.Spelling
+		} else if probe.Identity {
+			kind = depgraph.Identity
 		} else if ignoresComments && !cites(warnings, probe.Path) {
 			kind = depgraph.Code
 		}
@@ -98,7 +100,7 @@ func (j *Job) CanShare(files *depgraph.Snapshot, probes []Probe) bool {
 func (j *Job) surveys(files *depgraph.Snapshot, probes []Probe) []*survey {
 	surveys := append(make([]*survey, 0, len(probes)+1), j.surveyArguments())
 	for _, probe := range probes {
-		if probe.AnyCase {
+		if probe.AnyCase || probe.Identity {
 			continue
 		}
 		if s := surveyFile(j.Compiler, files, probe.Path); s != nil {

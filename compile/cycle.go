@@ -1,57 +1,142 @@
 package compile
 
 import (
-	"bytes"
+	"fmt"
 	"path"
+	"slices"
+	"strings"
 
-	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
-const endlessIncludes = "Includes are nested too deeply: is there a cycle without include guards?"
+// An include cycle that nothing guards never ends in glslc, and in dxc takes 2^200 steps if it
+// forks. Most jobs provably have none. For the others, only a preprocessor can tell whether the
+// conditions let the cycle run, so they first get a trial: a run of the preprocessor in which
+// each #include on a cycle goes through a header of ours. That counts how deep it is, and past
+// maxNesting raises an #error and stops them all.
+const maxNesting = 90 // each level is two files, and dxc allows 200
 
-var conditionLine = source.Pattern(`^[ \t]*#[ \t]*(if|endif)`)
+// trialFiles is the files of a trial.
+type trialFiles struct {
+	Files
+	detoured map[string][]byte  // by the text of a file on a cycle, the text that includes our headers
+	counters map[string]counter // those headers, which are in every folder, by name
+}
 
-// findEndlessInclude looks, among the files that were read, for a circle of includes that
-// nothing guards. The glslc executable has no limit on nesting, and would take all memory.
-func findEndlessInclude(job *Job, read *reader) (err error) {
-	open := map[string]bool{} // the files seen, as true while they are being included
-	var visit func(name string)
-	visit = func(name string) {
-		id := path.Clean(name)
-		if _, seen := open[id]; seen {
-			return
-		}
-		open[id] = true
-		defer func() { open[id] = false }()
-		text, _ := read.readBefore(name)
-		code := source.Blank(text)
-		if pragmaOnce().Match(code) {
-			return
-		}
-		number, depth := 0, 0
-		for line := range bytes.Lines(code) {
-			number++
-			if match := conditionLine().FindSubmatch(line); match != nil {
-				depth += map[string]int{"if": 1, "endif": -1}[string(match[1])]
-			} else if match := includeLine().FindSubmatch(line); match != nil && depth == 0 {
-				header := string(match[1])
-				for _, candidate := range glslcCandidates(job, name, header[1:len(header)-1], header[0] == '"') {
-					if candidate = depgraph.Normalize(candidate); read.found[candidate] == "" {
-						continue
-					}
-					if open[path.Clean(candidate)] {
-						err = diag.Errorf(diag.Place{File: id, Line: number}, endlessIncludes)
-					}
-					visit(candidate)
-					break
-				}
+type counter struct {
+	text []byte
+	at   diag.Place // of the #include that it stands for
+}
+
+// newTrial returns nil if every cycle of includes is guarded.
+func newTrial(g *includeGraph) *trialFiles {
+	edges := g.unguardedEdges()
+	if !hasCycle(g.order, edges) {
+		return nil
+	}
+	t := &trialFiles{Files: g.read.shelf.Files, detoured: map[string][]byte{}, counters: map[string]counter{}}
+	for _, n := range g.order {
+		var edits []edit
+		for i, inc := range n.outline().includes {
+			if reaches(edges[n][i], n, edges, map[*node]bool{}) {
+				name := fmt.Sprintf("shaderbuild-counter-%d.h", len(t.counters))
+				edits = append(edits, edit{inc.span, `#include "` + name + `"`})
+				t.counters[name] = counter{countingInclude(n.text[inc.start:inc.end]), diag.Place{File: path.Clean(n.name), Line: inc.line}}
 			}
 		}
+		if edits != nil {
+			t.detoured[string(n.text)] = applyEdits(n.text, edits)
+		}
 	}
-	for name := range read.texts() {
-		visit(name)
+	return t
+}
+
+// unguardedEdges gives, for each #include of each file, what it may lead to. One that cannot be reached from within itself leads nowhere.
+func (g *includeGraph) unguardedEdges() map[*node][][]*node {
+	undefined := map[string]bool{}
+	for _, n := range g.order {
+		for _, macro := range n.outline().undefined {
+			undefined[macro] = true
+		}
 	}
-	return err
+	edges := make(map[*node][][]*node, len(g.order))
+	for _, n := range g.order {
+		targets := slices.Clone(n.targets)
+		for i, inc := range n.outline().includes {
+			if inc.afterOnce && !n.outline().version || inc.guard != "" && !undefined[inc.guard] {
+				targets[i] = nil
+			} else if inc.name == "" {
+				targets[i] = g.guessed
+			}
+		}
+		edges[n] = targets
+	}
+	return edges
+}
+
+func hasCycle(nodes []*node, edges map[*node][][]*node) bool {
+	open := map[*node]bool{} // the files seen, as true while they are being included
+	var closes func(n *node) bool
+	closes = func(n *node) bool {
+		if isOpen, seen := open[n]; seen {
+			return isOpen
+		}
+		open[n] = true
+		found := slices.ContainsFunc(edges[n], func(targets []*node) bool { return slices.ContainsFunc(targets, closes) })
+		open[n] = false
+		return found
+	}
+	return slices.ContainsFunc(nodes, closes)
+}
+
+func reaches(from []*node, goal *node, edges map[*node][][]*node, seen map[*node]bool) bool {
+	return slices.ContainsFunc(from, func(n *node) bool {
+		if seen[n] {
+			return false
+		}
+		seen[n] = true
+		return n == goal || slices.ContainsFunc(edges[n], func(targets []*node) bool { return reaches(targets, goal, edges, seen) })
+	})
+}
+
+// countingInclude wraps a directive. The depth is a row of macros, one for each level.
+func countingInclude(directive []byte) []byte {
+	var enter, leave strings.Builder
+	for level := range maxNesting {
+		fmt.Fprintf(&enter, "#elif !defined(SHADERBUILD_LEVEL_%d)\n#define SHADERBUILD_LEVEL_%[1]d\n", level)
+		fmt.Fprintf(&leave, "#elif defined(SHADERBUILD_LEVEL_%d)\n#undef SHADERBUILD_LEVEL_%[1]d\n", maxNesting-1-level)
+	}
+	const stopped = "#if defined(SHADERBUILD_STOP)\n"
+	return fmt.Appendf(nil, "%[1]s%[2]s#else\n#define SHADERBUILD_STOP\n#error too deep\n#endif\n%[1]s#else\n%[3]s\n#endif\n%[1]s%[4]s#endif\n", stopped, &enter, directive, &leave)
+}
+
+func (t *trialFiles) Read(name string) ([]byte, error) {
+	if c, ok := t.counters[path.Base(name)]; ok {
+		return c.text, nil
+	}
+	data, err := t.Files.Read(name)
+	if detoured, ok := t.detoured[string(source.Text(data))]; ok {
+		return detoured, nil
+	}
+	return data, err
+}
+
+func (t *trialFiles) Spell(name string) (string, error) {
+	if _, ok := t.counters[path.Base(name)]; ok {
+		return name, nil
+	}
+	return t.Files.Spell(name)
+}
+
+// verdict returns the error for a cycle that ran. Any error in one of our headers means
+// that: our #error, glslang's limit on open #ifs, or slangc's own check for cycles.
+func (t *trialFiles) verdict(list diag.List) error {
+	for _, d := range list {
+		if c, ok := t.counters[path.Base(d.File)]; ok && d.Severity == diag.Error {
+			return diag.Errorf(c.at, "includes are nested too deeply: this one is part of a cycle that does not end").
+				WithHint("put #pragma once at the top of this file, or check the macro of its include guard")
+		}
+	}
+	return nil
 }

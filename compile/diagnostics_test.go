@@ -30,7 +30,7 @@ func TestErrorsHaveTheirPlace(t *testing.T) {
 		result := p.run(compile.Job{Source: "good.hlsl", Entry: "Absent"})
 		testkit.Contains(t, result.Diagnostics.Error(), `error: there is no entry point "Absent" in good.hlsl`)
 		equal(t, "having a module", result.Code != nil, false)
-		for _, runner := range []*compile.Runner{p.tuned, p.general} {
+		for _, runner := range []*compile.Runner{p.workers, p.executable} {
 			testkit.Contains(t, p.runOn(runner, compile.Job{Source: "cycle.hlsl"}).Diagnostics.Error(), "cycle.h:4")
 		}
 	})

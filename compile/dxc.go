@@ -6,28 +6,62 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-var dxcBackend = backend{
-	check:      checkDXC,
-	args:       dxcArgs,
-	outputArgs: func(binary, _ string) []string { return []string{"-Vi", "-Fo", binary} },
-	needsExecutable: func(j *Job) bool { // response files and further outputs are the executable's work
-		return slices.ContainsFunc(j.Flags, func(flag string) bool { return strings.HasPrefix(flag, "@") || strings.HasPrefix(flag, "-F") })
-	},
-	parseLog:  parseClangLog,
-	finish:    finishDXC,
-	load:      loadDXC,
-	libraries: []string{"libdxcompiler.so", "libdxcompiler.dylib", "dxcompiler.dll"},
-	related:   []string{"dxcompiler"},
-	install:   map[string]string{"windows": dxcReleases, "linux": dxcReleases},
+func dxcBackend() *backend {
+	return &backend{
+		libraries:      []string{"libdxcompiler.so", "libdxcompiler.dylib", "dxcompiler.dll"},
+		related:        dxcFiles,
+		install:        map[string]string{"windows": dxcReleases, "linux": dxcReleases},
+		someBuildsLack: true, // the Windows SDK's has no SPIR-V, and older ones cannot sign without dxil.dll
+		versionFlag:    "--version",
+		ownVersion:     func(printed string) string { return validatorVersion().ReplaceAllString(printed, "") },
+
+		check:           checkDXC,
+		args:            dxcArgs,
+		commandLine:     dxcCommandLine,
+		listsFiles:      true,
+		environment:     []string{"DXC_DXIL_DLL_PATH="},
+		needsExecutable: dxcNeedsExecutable,
+		libraryFormats:  [2]bool{SPIRV: true, DXIL: true},
+		load:            loadDXC,
+
+		searchesIncluders: true,
+
+		parseLog:     parseClangLog,
+		missingEntry: func(message string) bool { return message == "missing entry point definition" },
+		traps:        dxcTraps,
+		mend:         mendDXC,
+	}
 }
 
 const dxcReleases = "unpack a release from https://github.com/microsoft/DirectXShaderCompiler/releases"
 
-// defaultShaderModel has every stage, and leaves the payload qualifiers of 6.7 optional.
-const defaultShaderModel = "6.6"
+var (
+	dxcFiles         = []string{"dxcompiler", "libdxil.", "dxil.dll"}
+	validatorVersion = source.Pattern(`; [^;]*dxil\..*`)
+)
+
+var dxcTraps = []trap{
+	{
+		message: source.Pattern(`BuiltIn.* Input storage class`), source: source.Pattern(`ext_builtin_output`),
+		hint: "this built-in is an input: declare it with [[vk::ext_builtin_input(N)]] and static const, not with ext_builtin_output",
+	},
+	{
+		message: source.Pattern(`Invalid built-in operand|SPIR-V is invalid.*(BuiltIn|Decorate requires)`), source: source.Pattern(`ext_builtin_`),
+		hint: "check the number in ext_builtin_input against the BuiltIn table of SPIR-V; HitTriangleVertexPositionsKHR is 5335, and 5336 is its capability",
+	},
+	{
+		message: source.Pattern(`SPIR-V CodeGen not available`), kind: cannotMakeFormat,
+		hint: "this dxc, like the one in the Windows SDK, cannot make SPIR-V: install the Vulkan SDK, or set path under [tool.dxc] to one that can",
+	},
+	{
+		message: source.Pattern(`Base-04781|None-10824`), // one rule, renumbered
+		hint:    "an old dxc emits 64-bit bit-field instructions, which Vulkan forbids: update dxc, or use shifts and masks",
+	},
+}
 
 var dxcProfiles = map[spirv.Stage]string{
 	spirv.Vertex: "vs", spirv.TessellationControl: "hs", spirv.TessellationEvaluation: "ds", spirv.Geometry: "gs",
@@ -35,73 +69,111 @@ var dxcProfiles = map[spirv.Stage]string{
 }
 
 func checkDXC(j *Job) *Unsupported {
-	if j.Language != HLSL {
+	switch {
+	case j.Language != HLSL:
 		return &Unsupported{"compiler", fmt.Sprintf("dxc compiles only HLSL, and this is %s", j.Language),
 			fmt.Sprintf(`use compiler = %q, or language = "hlsl" if that is what the file holds`, j.Language.Compiler())}
+	case j.hasFlag("-fspv-entrypoint-name"):
+		return &Unsupported{"flags", "-fspv-entrypoint-name would hide the entry point from the linker, which names it itself",
+			`remove the flag, and set entry_name = "main" or whatever name your loader passes as pName`}
 	}
 	return checkShaderModel(j)
 }
 
-func checkShaderModel(j *Job) *Unsupported {
-	least := "6.0"
-	if j.Stage.IsRayTracing() {
-		least = "6.3"
-	} else if j.Stage == spirv.Task || j.Stage == spirv.Mesh {
-		least = "6.5"
-	}
-	if len(j.ShaderModel) == len(least) && j.ShaderModel < least {
-		return &Unsupported{"shader_model", fmt.Sprintf("a %v shader needs shader model %s or later", j.Stage, least), "raise it, or remove it"}
-	}
-	return nil
-}
-
 func dxcArgs(j *Job) []string {
-	// A library holds every entry point of the file. With no -E its jobs are all one, and compile once.
-	profile := cmp.Or(dxcProfiles[j.Stage], "lib") + "_" + strings.ReplaceAll(cmp.Or(j.ShaderModel, defaultShaderModel), ".", "_")
-	args := append(make([]string, 0, 32), "-spirv", "-fspv-target-env="+j.compilerTarget().String(), "-T", profile)
+	args := make([]string, 0, 32)
+	args = when(j.Format == SPIRV, args, "-spirv", "-fspv-target-env="+j.compilerTarget().String())
+	args = append(args, "-T", cmp.Or(dxcProfiles[j.Stage], "lib")+"_"+strings.ReplaceAll(j.shaderModel(), ".", "_"))
 	args = when(!j.Stage.IsRayTracing(), args, "-E", j.Entry)
 	args = j.shiftArgs(args)
-	args = when(j.Layout != "", args, "-fvk-use-"+string(j.Layout)+"-layout")
+	args = when(j.Format == SPIRV && j.Layout != "", args, "-fvk-use-"+string(j.Layout)+"-layout")
 	args = when(j.RowMajor, args, "-Zpr")
 	args = when(j.flipsY(), args, "-fvk-invert-y")
 	args = when(j.Optimize == OptimizeNone, args, "-O0")
 	args = when(j.Optimize == OptimizeSpeed, args, "-O3")
-	args = when(j.Optimize == OptimizeSize, args, "-Oconfig=-Os")
-	args = when(j.Debug, args, "-Zi")
-	args = when(j.WarningsAsErrors, args, "-WX")
-	args = append(j.searchArgs(args), j.Flags...)
-	if strings.HasPrefix(j.Source, "/") { // dxc also takes options that start with a slash
-		args = append(args, "--")
+	args = when(j.Format == SPIRV && j.Optimize == OptimizeSize, args, "-Oconfig=-Os")
+	args = when(j.Format == DXIL && j.Debug && !slices.Contains(j.Flags, "-Zs"), args, "-Zi")
+	if j.Format == SPIRV && j.Debug && !j.hasFlag("-fspv-debug=") {
+		args = append(args, debugWithSource)
+		args = when(j.hasFlag("-fspv-extension="), args, "-fspv-extension=SPV_KHR_non_semantic_info") // a list allows no others
 	}
-	return append(args, j.sourceArg())
+	args = when(j.WarningsAsErrors, args, "-WX")
+	return append(j.commonArgs(args), j.sourceArg())
 }
 
-// finishDXC mends debug info. dxc records its own spelling of the command line,
-// which differs between the paths, and it reads source text from the disk behind our back.
-func finishDXC(j *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
-	if !m.HasDebugInfo() {
+// dxc takes the source text for debug info from the disk behind our back, and
+// none from a file whose name is not ASCII. So it is asked for no text, and mendDXC adds it.
+const debugWithSource, debugWithoutSource = "-fspv-debug=vulkan-with-source", "-fspv-debug=vulkan"
+
+func dxcCommandLine(t task) []string {
+	args := dxcArgs(t.Job)
+	for i, arg := range args {
+		if arg == debugWithSource {
+			args[i] = debugWithoutSource
+		}
+	}
+	if t.preprocess {
+		return append(args, "-P", "-Fi", codeFile)
+	}
+	// Given a folder, dxc names the PDB by the shader's hash, which is where PIX looks.
+	args = when(dxcMakesPDB(t.Job), args, "-Fd", pdbFolder)
+	return append(args, "-Vi", "-Fo", codeFile)
+}
+
+func dxcMakesPDB(j *Job) bool { return j.Format == DXIL && j.Debug }
+
+// dxcNeedsExecutable knows the flags that dxc's own main function acts on. With
+// debug info in a container, the bytes hold the command line as that function respells it.
+func dxcNeedsExecutable(j *Job) bool {
+	for flag := range j.flags() {
+		if name := strings.TrimLeft(flag, "-/"); flag != name && hasPrefix(name, dxcDriverFlags) {
+			return true
+		}
+	}
+	return j.hasFlag("@", "-fspv-debug=rich-with-source", debugWithSource+"-") ||
+		j.Format == DXIL && j.hasFlag("-Zi", "/Zi", "-Qembed_debug", "/Qembed_debug", "-Qpdb_in_private", "/Qpdb_in_private")
+}
+
+var dxcDriverFlags = []string{
+	"F", "M", "P", "T", "E", "Cc", "Ni", "No", "Lx", "Vn", "nologo", "verbose", "external", "disable-exception-handling",
+	"dumpbin", "link", "recompile", "extractrootsignature", "verifyrootsignature", "getprivate", "ftime-", "no-warnings",
+}
+
+// The instructions of NonSemantic.Shader.DebugInfo.100 that hold source text.
+const debugSource, debugSourceContinued = 35, 102
+
+// mendDXC gives debug info the text that was compiled, and a command line that is the same for the worker and the executable.
+func mendDXC(j *Job, m *spirv.Module, read *reader) (*spirv.Module, error) {
+	if !j.Debug && len(j.Flags) == 0 {
 		return m, nil
 	}
-	replaced := false
+	args := dxcArgs(j)
+	commandLine := " " + strings.Join(args[:len(args)-1], " ")
+	m, err := replaceStrings(m, func(text string) string {
+		if strings.HasPrefix(text, " -") && strings.Contains(text, " -spirv") && strings.Contains(text, " -T ") {
+			return commandLine[:min(len(commandLine), maxTextBytes)]
+		}
+		return text
+	})
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(args, debugWithSource) {
+		return addDebugSources(m, read)
+	}
+	hasText := j.hasFlag("-fspv-debug=source", "-fspv-debug=line") || j.hasFlag("-Zi", "/Zi") && !j.hasFlag("-fspv-debug=")
 	return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
 		switch in.Op() {
 		case spirv.OpModuleProcessed:
 			if text, _ := in.Text(1); strings.HasPrefix(text, "dxc-cl-option:") {
-				return
-			}
-		case spirv.OpString:
-			if text, _ := in.Text(2); strings.HasPrefix(text, " -") && strings.Contains(text, " -spirv") && strings.Contains(text, " -T ") {
-				in = spirv.NewInst(spirv.OpString, append([]uint32{in[1]}, spirv.StringWords(strings.Join(dxcArgs(j), " "))...)...)
-			}
-		case spirv.OpSource:
-			name, _ := m.Def(in.Word(3)).Text(2)
-			text, ok := files.readBefore(name)
-			if replaced = ok && (j.Debug || len(in) > 4); replaced {
-				writeSource(w, in[1:4], string(text))
-				return
+				in = spirv.NewInst(spirv.OpModuleProcessed, withText(nil, cutText("dxc-cl-option: " + j.Source + commandLine)[0])...)
 			}
 		case spirv.OpSourceContinued:
-			if replaced {
+			return
+		case spirv.OpSource:
+			in = spirv.NewInst(spirv.OpSource, in[1:min(len(in), 4)]...)
+			if pieces := sourceText(m, in.Word(3), read); hasText && pieces != nil {
+				writeSource(w, in[1:], pieces)
 				return
 			}
 		}
@@ -109,16 +181,43 @@ func finishDXC(j *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
 	})
 }
 
-// writeSource writes an OpSource, cut between characters into as many instructions as it needs.
-func writeSource(w *spirv.Writer, operands []uint32, text string) {
-	const piece = 4 * (spirv.MaxInstructionWords - 8)
-	text = strings.ReplaceAll(text, "\x00", " ")
-	for op := spirv.OpSource; op == spirv.OpSource || text != ""; op, operands = spirv.OpSourceContinued, nil {
-		end := min(len(text), piece)
-		for end < len(text) && end > piece-3 && text[end]&0xC0 == 0x80 {
-			end--
-		}
-		w.Emit(op, slices.Concat(operands, spirv.StringWords(text[:end]))...)
-		text = text[end:]
+// sourceText returns, in pieces, the file that an OpString names. It is nil for a name that only a #line has.
+func sourceText(m *spirv.Module, nameID spirv.ID, read *reader) []string {
+	name, _ := m.Def(nameID).Text(2)
+	if text, ok := read.readBefore(name); ok {
+		return cutText(string(text))
 	}
+	return nil
+}
+
+// addDebugSources gives each DebugSource its text, in OpStrings that follow the one with its name.
+func addDebugSources(m *spirv.Module, read *reader) (*spirv.Module, error) {
+	const set, instruction, file = 3, 4, 5
+	isSource := func(in spirv.Inst) bool {
+		return in.Op() == spirv.OpExtInst && in[instruction] == debugSource && len(in) == file+1 && m.IsDebugSet(in[set])
+	}
+	named := map[spirv.ID]bool{}
+	for _, in := range m.All() {
+		if isSource(in) {
+			named[in[file]] = true
+		}
+	}
+	texts := map[spirv.ID][]spirv.ID{} // by name
+	return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
+		if isSource(in) && texts[in[file]] != nil {
+			w.Emit(spirv.OpExtInst, append(slices.Clone(in[1:]), texts[in[file]][0])...)
+			for _, piece := range texts[in[file]][1:] {
+				w.Emit(spirv.OpExtInst, in.Type(), w.NewID(), in[set], debugSourceContinued, piece)
+			}
+			return
+		}
+		w.Copy(in)
+		if in.Op() == spirv.OpString && named[in[1]] {
+			for _, piece := range sourceText(m, in[1], read) {
+				id := w.NewID()
+				w.Emit(spirv.OpString, withText([]uint32{id}, piece)...)
+				texts[in[1]] = append(texts[in[1]], id)
+			}
+		}
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/native"
 )
@@ -15,6 +17,7 @@ var (
 	dxcUtilsClass    = native.GUID{A: 0x6245d6af, B: 0x66e0, C: 0x48fd, D: [8]byte{0x80, 0xb4, 0x4d, 0x27, 0x17, 0x96, 0x74, 0x8c}}
 	iDxcCompiler3    = native.GUID{A: 0x228b4687, B: 0x5a6a, C: 0x4730, D: [8]byte{0x90, 0x0c, 0x97, 0x02, 0xb2, 0x20, 0x3f, 0x54}}
 	iDxcUtils        = native.GUID{A: 0x4605c4cb, B: 0x2019, C: 0x492a, D: [8]byte{0xad, 0xa4, 0x65, 0xf2, 0x0b, 0xb7, 0xd6, 0x7f}}
+	iDxcBlob         = native.GUID{A: 0x8ba5fb08, B: 0x5195, C: 0x40e2, D: [8]byte{0xac, 0x58, 0x0d, 0x98, 0x9c, 0x3a, 0x01, 0x02}}
 	iDxcResult       = native.GUID{A: 0x58346cda, B: 0xdde7, C: 0x4497, D: [8]byte{0x94, 0x61, 0x6f, 0x87, 0xaf, 0x5e, 0x06, 0x59}}
 )
 
@@ -27,6 +30,9 @@ const (
 	slotGetStatus      = 3 // IDxcResult
 	slotGetResult      = 4
 	slotGetErrorBuffer = 5
+	slotGetOutput      = 7
+
+	outputPDB = 3
 
 	codePageUTF8 = 65001
 	fileNotFound = 0x80070002
@@ -37,7 +43,7 @@ type dxcompiler struct {
 	compiler, utils native.Object
 	includeHandler  []uintptr
 
-	read  readFunc
+	feed  *feed
 	arena native.Arena
 }
 
@@ -69,7 +75,7 @@ func loadDXC(tool *Tool) (library, error) {
 	}
 	d.includeHandler = native.NewTable(nil, func(_, name, out uintptr) uintptr {
 		native.Store[uintptr](out, 0)
-		if text, ok := d.read(native.FromWide(name)); ok {
+		if text, ok := d.feed.text(native.FromWide(name)); ok {
 			return d.newBlob(text, out)
 		}
 		return fileNotFound
@@ -102,17 +108,17 @@ func takeBlob(blob native.Object) []byte {
 	return bytes.Clone(native.View[byte](blob.Call(slotBufferPointer), int(blob.Call(slotBufferSize))))
 }
 
-func (d *dxcompiler) run(j *Job, preprocess bool, read readFunc) rawResult {
-	d.read = read
+func (d *dxcompiler) run(j *Job, preprocess bool, feed *feed) rawResult {
+	d.feed = feed
 	a := &d.arena
 	defer a.Free()
 	var args []uintptr
-	for _, arg := range append(when(preprocess, nil, "-P", "-Fi", "preprocessed.hlsl"), j.Args()...) {
+	for _, arg := range respell(dxcCommandLine(task{nil, j, preprocess})) {
 		args = append(args, a.Wide(arg))
 	}
-	text, _ := read(j.Source)
-	buffer := [3]uintptr{a.String(string(text)), uintptr(len(text)), codePageUTF8}
-	var result, output, log native.Object
+	text, _ := feed.text(j.Source)
+	buffer := [3]uintptr{a.Bytes(text), uintptr(len(text)), codePageUTF8}
+	var result, output, pdb, log native.Object
 	id := iDxcResult
 	status := d.compiler.Call(slotCompile, native.Pin(a, &buffer), native.PinSlice(a, args), uintptr(len(args)),
 		a.Object(d.includeHandler), native.Pin(a, &id), native.Pin(a, &result))
@@ -124,5 +130,31 @@ func (d *dxcompiler) run(j *Job, preprocess bool, read readFunc) rawResult {
 	result.Call(slotGetStatus, native.Pin(a, &code))
 	result.Call(slotGetResult, native.Pin(a, &output))
 	result.Call(slotGetErrorBuffer, native.Pin(a, &log))
-	return rawResult{Failed: code < 0, Output: takeBlob(output), Log: string(bytes.TrimRight(takeBlob(log), "\x00"))}
+	if code >= 0 && !preprocess && dxcMakesPDB(j) {
+		blobID := iDxcBlob
+		result.Call(slotGetOutput, outputPDB, native.Pin(a, &blobID), native.Pin(a, &pdb), 0)
+	}
+	return rawResult{Failed: code < 0, Output: takeBlob(output), PDB: takeBlob(pdb), Log: string(bytes.TrimRight(takeBlob(log), "\x00"))}
+}
+
+// respell returns a command line as the executable hands it to the library, which records it in a PDB:
+// the entry point and the profile first, values apart from their options, and the macros once more at the end.
+func respell(args []string) []string {
+	entry := []string{"-E", "main"}
+	var profile, rest, macros []string
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "-E":
+			entry, i = args[i:i+2], i+1
+		case arg == "-T":
+			profile, i = args[i:i+2], i+1
+		case strings.HasPrefix(arg, "-D") && len(arg) > 2:
+			rest, macros = append(rest, "-D", arg[2:]), append(macros, "-D", arg[2:])
+		case strings.HasPrefix(arg, "-I") && len(arg) > 2:
+			rest = append(rest, "-I", arg[2:])
+		default:
+			rest = append(rest, arg)
+		}
+	}
+	return slices.Concat(entry, profile, rest, macros)
 }

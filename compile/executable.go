@@ -1,89 +1,87 @@
 package compile
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
+	"path"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
-// runExecutable is the general path. The compiler runs in a mirror; when it
-// fails for want of a file that exists, the file is added and it runs again.
-func runExecutable(ctx context.Context, job *Job, read *reader) (rawResult, error) {
-	m, err := newMirror(job, read)
-	if err != nil {
-		return rawResult{}, err
-	}
-	defer os.RemoveAll(m.top)
-	binary, list := filepath.Join(m.top, "out.spv"), filepath.Join(m.top, "out.d")
-	args := append(job.Compiler.backend().outputArgs(binary, list), m.job().Args()...)
-	if job.Compiler == Slangc { // its output belongs to the entry point before it
-		args = append(args[2:], args[:2]...)
-	}
-	if err := checkBatchArgs(read.tool.Executable, args); err != nil {
-		return rawResult{}, err
-	}
-	if _, err := m.fill(); err != nil {
-		return rawResult{}, err
-	}
-	if job.Compiler == Glslc {
-		if err := findEndlessInclude(job, read); err != nil {
+// What the executable writes in its working folder.
+const (
+	codeFile  = "shaderbuild-output.bin"
+	listFile  = "shaderbuild-output.d"
+	pdbFolder = "shaderbuild-pdb/"
+)
+
+// runExecutable runs the compiler in a mirror. When it fails for want of a file that exists, the file is added and it runs again.
+func runExecutable(ctx context.Context, launch Launcher, t task, read *reader) (rawResult, error) {
+	job := t.Job
+	graph := newIncludeGraph(job, read)
+	for {
+		cmd := &Command{Tool: t.tool, Args: job.Compiler.backend().commandLine(task{t.tool, job.placed(), t.preprocess}), Dir: workingFolder(), Leaky: graph.leaks}
+		cmd.Outputs = slices.DeleteFunc([]string{codeFile, listFile, pdbFolder}, func(name string) bool { return !slices.Contains(cmd.Args, name) })
+		if err := fillMirror(cmd, job, read); err != nil {
+			return rawResult{Failed: true, Log: "error: " + err.Error()}, nil
+		}
+		outcome, err := launch(ctx, cmd)
+		if err != nil {
 			return rawResult{}, err
 		}
-	}
-	for {
-		var stdout, stderr firstBytes
-		cmd := command(ctx, read.tool.Executable, args...)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = m.root, &stdout, &stderr
-		err := cmd.Run()
-		raw := rawResult{Failed: err != nil, paths: m.replacer(), volatile: m.leaks}
-		raw.Log = raw.paths.Replace(stderr.String())
-		exit, exited := errors.AsType[*exec.ExitError](err)
+		_, written := outcome.Outputs[codeFile]
+		prints := !slices.Contains(cmd.Outputs, codeFile)
+		// dxc's preprocessor fails with the status 0.
+		raw := rawResult{Failed: outcome.ExitCode != 0 || t.preprocess && !prints && !written, Log: string(outcome.Stderr), volatile: cmd.Leaky}
 		switch {
-		case ctx.Err() != nil:
-			return raw, context.Cause(ctx)
-		case err == nil:
-			opened, _ := os.ReadFile(list)
-			m.forgetUnread(append(opened, stdout.String()...))
-			if raw.Output, err = os.ReadFile(binary); err != nil {
-				return raw, fmt.Errorf("it wrote no output: %s", strings.TrimSpace(raw.Log))
-			}
+		case outcome.Crash != "":
+			return raw, crash(outcome.Crash)
+		case !raw.Failed && prints:
+			raw.Output = outcome.Stdout
 			return raw, nil
-		case !exited:
-			return raw, err
-		case !exit.Exited():
-			return raw, fmt.Errorf("it crashed (%w)", exit)
+		case !raw.Failed:
+			forgetUnread(job, read, slices.Concat(outcome.Outputs[listFile], outcome.Stdout))
+			return takeOutputs(raw, outcome)
+		case graph.learnFrom(unplace(raw.Log)):
+			continue
+		case strings.TrimSpace(raw.Log) == "":
+			raw.Log = fmt.Sprintf("exit status %d %s", outcome.ExitCode, outcome.Stdout)
 		}
-		m.wantNamedIn(raw.Log)
-		if added, err := m.fill(); err != nil || !added {
-			if strings.TrimSpace(raw.Log) == "" {
-				raw.Log = exit.String() + " " + stdout.String()
-			}
-			return raw, err
-		}
+		return raw, nil
 	}
 }
 
-func command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.WaitDelay = time.Second
-	isolate(cmd)
-	return cmd
+func takeOutputs(raw rawResult, outcome *Outcome) (rawResult, error) {
+	code, written := outcome.Outputs[codeFile]
+	if !written {
+		return raw, fmt.Errorf("it wrote no output: %s", strings.TrimSpace(raw.Log))
+	}
+	raw.Output = code
+	for name, data := range outcome.Outputs {
+		if strings.HasPrefix(name, pdbFolder) {
+			raw.PDB = data
+		}
+	}
+	return raw, nil
 }
 
-// checkBatchArgs guards the one case in which Windows starts a shell unasked: a wrapper that is a batch file.
-func checkBatchArgs(program string, args []string) error {
-	if extension := strings.ToLower(filepath.Ext(program)); runtime.GOOS != "windows" || extension != ".bat" && extension != ".cmd" {
-		return nil
+var plainName = source.Pattern(`^[\w.-]+$`)
+
+// forgetUnread drops the files that the compiler's own list of what it opened does not mention.
+// The list is only searched, because no compiler escapes names properly.
+func forgetUnread(job *Job, read *reader, list []byte) {
+	if !job.Compiler.backend().listsFiles || len(job.Flags) > 0 || len(list) == 0 {
+		return
 	}
-	if at := slices.IndexFunc(args, func(arg string) bool { return strings.ContainsAny(arg, `&|<>^%!"()`) }); at >= 0 {
-		return fmt.Errorf("cmd.exe would interpret %q on its way to the batch file %s; name the compiler's .exe in the manifest", args[at], program)
-	}
-	return nil
+	read.asked = slices.DeleteFunc(read.asked, func(name string) bool {
+		base := path.Base(name)
+		unread := read.found[name] != "" && name != job.Source && !bytes.Contains(list, []byte(base)) && plainName().MatchString(base)
+		if unread {
+			delete(read.found, name)
+		}
+		return unread
+	})
 }

@@ -72,7 +72,7 @@ func TestProbesAreWhatWasReadAndMissed(t *testing.T) {
 		if p.tool.Compiler != compile.DXC { // only it takes a name from a macro
 			testkit.Write(t, p.dir, map[string]string{"src/main.hlsl": "#include \"macro.h\"\n#if 0\n#include \"inactive.h\"\n#endif\n#include <v.h>\nfloat4 main() : SV_Target { return V + M; }"})
 		}
-		for _, runner := range []*compile.Runner{p.tuned, p.general} {
+		for _, runner := range []*compile.Runner{p.workers, p.executable} {
 			result := p.runOn(runner, compile.Job{Source: "src/main.hlsl", Include: []string{"first", "second"}})
 			has := func(name string) bool { return slices.Contains(result.Probes, compile.Probe{Path: name}) }
 			for _, name := range []string{"src/main.hlsl", "src/macro.h", "first/macro.h", "second/macro.h", "first/v.h", "second/v.h"} {
@@ -127,28 +127,8 @@ func TestFoldersOutsideTheProject(t *testing.T) {
 	}
 }
 
-func TestPreprocessGivesUpWhereTextHidesSomething(t *testing.T) {
-	files := map[string]string{
-		"plain.hlsl":  "#pragma once\nfloat4 main() : SV_Target { return 1; }",
-		"pragma.hlsl": "#pragma pack_matrix(row_major)\nfloat4 main() : SV_Target { return 1; }",
-		"stage.frag":  "#version 450\n#ifdef GL_FRAGMENT_SHADER\nconst int x = 1;\n#endif\nvoid main() {}",
-	}
-	for c, blind := range map[compile.Compiler]compile.Job{compile.Glslc: {Source: "stage.frag", Language: compile.GLSL}, compile.Slangc: {Source: "pragma.hlsl"}} {
-		t.Run(string(c), func(t *testing.T) {
-			testkit.Need(t, string(c))
-			p := newProject(t, c, files)
-			p.needTuned()
-			text, _, ok := p.tuned.Preprocess(t.Context(), p.tool, p.complete(compile.Job{Source: "plain.hlsl"}), depgraph.NewSnapshot(p.dir, nil))
-			equal(t, "preprocessing a plain file", ok, true)
-			testkit.Contains(t, string(text), "SV_Target")
-			_, _, ok = p.tuned.Preprocess(t.Context(), p.tool, p.complete(blind), depgraph.NewSnapshot(p.dir, nil))
-			equal(t, "preprocessing "+blind.Source, ok, false)
-		})
-	}
-}
-
-func (p *project) needTuned() {
-	if err := p.tuned.Tuned(p.t.Context(), p.tool); err != nil {
+func (p *project) needWorker() {
+	if err := p.workers.StartWorker(p.t.Context(), p.tool); err != nil {
 		testkit.Missing(p.t, fmt.Sprintf("a %s whose library loads (%v)", p.tool.Compiler, err))
 	}
 }

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -13,30 +11,46 @@ import (
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-var glslcBackend = backend{
-	check:           checkGlslc,
-	args:            glslcArgs,
-	outputArgs:      func(binary, list string) []string { return []string{"-MD", "-MF", list, "-o", binary} },
-	needsExecutable: func(j *Job) bool { return len(j.Flags) > 0 }, // the library takes no command line
-	adapt:           adaptForGlslc,
-	blindSpot:       func(text []byte) bool { return stageMacro().Match(text) },
-	parseLog:        parseClangLog,
-	finish:          finishGlslc,
-	load:            loadShaderc,
-	libraries: []string{
-		"libshaderc_shared.so.1", "libshaderc_shared.so", "libshaderc.so.1",
-		"libshaderc_shared.1.dylib", "libshaderc_shared.dylib", "libshaderc.1.dylib",
-		"shaderc_shared.dll", "libshaderc_shared.dll", "shaderc.dll",
-	},
-	related: []string{"shaderc", "glslang", "spirv-tools", "libspirv.", "spirv.dll"},
-	install: map[string]string{
-		"linux":  "the package glslc (Debian, Ubuntu, Fedora) or shaderc (Arch, conda-forge)",
-		"darwin": "run brew install shaderc",
-	},
+func glslcBackend() *backend {
+	return &backend{
+		libraries: []string{
+			"libshaderc_shared.so.1", "libshaderc_shared.so", "libshaderc.so.1",
+			"libshaderc_shared.1.dylib", "libshaderc_shared.dylib", "libshaderc.1.dylib",
+			"shaderc_shared.dll", "libshaderc_shared.dll", "shaderc.dll",
+		},
+		related: []string{"shaderc", "glslang", "spirv-tools", "libspirv.", "spirv.dll"},
+		install: map[string]string{
+			"linux":  "the package glslc (Debian, Ubuntu, Fedora) or shaderc (Arch, conda-forge)",
+			"darwin": "run brew install shaderc",
+		},
+		versionFlag: "--version",
+		ownVersion:  func(printed string) string { return partVersions().ReplaceAllString(printed, "") },
+
+		check:           checkGlslc,
+		args:            glslcArgs,
+		commandLine:     glslcCommandLine,
+		listsFiles:      true,
+		needsExecutable: func(j *Job) bool { return len(j.Flags) > 0 }, // the library takes no command line
+		load:            loadShaderc,
+
+		lacksPragmaOnce: true,
+		adapt:           adaptForGlslc,
+
+		parseLog: parseClangLog,
+		// It only warns of that, and writes an empty shader.
+		missingEntry: func(message string) bool { return strings.HasSuffix(message, "Entry point not found") },
+		traps: []trap{{
+			message: source.Pattern(``), applies: func(j *Job) bool { return j.Language == HLSL },
+			source: source.Pattern(`\btemplate\s*<|vk::(ext_|Raw|BufferPointer|Spirv)|\w\s*:\s*\d+\s*;|\bRayQuery\b|DescriptorHeap\b|\benum\b|\b(select|and|or)\(`),
+			hint:   `this HLSL uses features that glslc lacks, such as bit fields, templates or inline SPIR-V: use compiler = "dxc"`,
+		}},
+		refuse:   refuseShiftedBindings,
+		mend:     mendGlslc,
+		mustMend: func(j *Job) bool { return j.Language == HLSL },
+	}
 }
 
-// shaderc preprocesses every file as a vertex shader for no SPIR-V version, so these macros differ from a compile's.
-var stageMacro = source.Pattern(`GL_[A-Z_]+_SHADER|GL_ARB_bindless_texture`)
+var partVersions = source.Pattern(`(?i) (spirv-tools|glslang|target:).*`)
 
 func checkGlslc(j *Job) *Unsupported {
 	const useDXC = `use compiler = "dxc"`
@@ -44,6 +58,8 @@ func checkGlslc(j *Job) *Unsupported {
 	switch {
 	case j.Language == Slang:
 		return &Unsupported{"compiler", "glslc does not compile Slang", `use compiler = "slangc"`}
+	case j.Format == DXIL:
+		return &Unsupported{"compiler", "glslc does not make DXIL", useDXC + `, or set formats = ["spirv"] for this shader`}
 	case j.Language == GLSL && j.Entry != "main":
 		return &Unsupported{"entries", "the entry point of a GLSL shader is always main", "call it main here, and give it another name in the module with name"}
 	case j.Language == GLSL && j.Layout != "" && j.Layout != LayoutGL:
@@ -69,6 +85,13 @@ func checkGlslc(j *Job) *Unsupported {
 	return nil
 }
 
+// glslcOption is one option, both as the executable and as the library takes it.
+type glslcOption struct {
+	args   []string
+	setter string // the function, after "shaderc_compile_options_"; "" for an argument of the compile itself
+	values []uintptr
+}
+
 // glslcShifts gives the option and the shaderc_uniform_kind of each register class.
 var glslcShifts = map[byte]struct {
 	option string
@@ -77,50 +100,66 @@ var glslcShifts = map[byte]struct {
 
 func glslcOptimizes(j *Job) bool { return j.Optimize == OptimizeSpeed || j.Optimize == OptimizeSize }
 
-func glslcArgs(j *Job) []string {
-	args := append(make([]string, 0, 16), "-x", string(j.Language), "-fshader-stage="+j.Stage.Extension(), "--target-env="+j.compilerTarget().String())
-	// As in dxc, a register's letter picks its shift and a resource without one gets a free binding.
-	args = when(j.Language == HLSL, args, "-fentry-point="+j.Entry, "-fhlsl-iomap", "-fauto-bind-uniforms")
-	for _, s := range j.Shifts {
-		args = append(args, glslcShifts[s.Register].option, fmt.Sprint(s.By))
+func glslcOptions(j *Job) (options []glslcOption) {
+	add := func(condition bool, args, setter string, values ...uintptr) {
+		if condition {
+			options = append(options, glslcOption{strings.Fields(args), setter, values})
+		}
 	}
-	args = when(j.flipsY(), args, "-finvert-y")
-	// Without -g the optimizer drops names too, so finishGlslc drops the rest instead.
-	args = when(j.Debug || glslcOptimizes(j), args, "-g")
-	args = when(j.Optimize == OptimizeSpeed, args, "-O")
-	args = when(j.Optimize == OptimizeSize, args, "-Os")
-	args = when(j.WarningsAsErrors, args, "-Werror")
-	return append(append(j.searchArgs(args), j.Flags...), j.sourceArg())
+	const vulkan, glsl, hlsl, forSize, forSpeed, on = 0, 0, 1, 1, 2, 1
+	add(j.Language == GLSL, "-x glsl", "set_source_language", glsl)
+	add(j.Language == HLSL, "-x hlsl", "set_source_language", hlsl)
+	add(true, "-fshader-stage="+j.Stage.Extension(), "")
+	add(true, "--target-env="+j.compilerTarget().String(), "set_target_env", vulkan, 1<<22|uintptr(j.compilerTarget()-spirv.Vulkan10)<<12)
+	add(j.Language == HLSL, "-fentry-point="+j.Entry, "")
+	// As in dxc, a register's letter picks its shift and a resource without one gets a free binding.
+	add(j.Language == HLSL, "-fhlsl-iomap", "set_hlsl_io_mapping", on)
+	add(j.Language == HLSL, "-fauto-bind-uniforms", "set_auto_bind_uniforms", on)
+	for _, s := range j.Shifts {
+		class := glslcShifts[s.Register]
+		add(j.shifts(), fmt.Sprint(class.option, " ", s.By), "set_binding_base", class.kind, uintptr(s.By))
+	}
+	add(j.flipsY(), "-finvert-y", "set_invert_y", on)
+	// Without -g the optimizer drops names too, so mendGlslc drops the rest instead.
+	add(j.Debug || glslcOptimizes(j), "-g", "set_generate_debug_info")
+	add(j.Optimize == OptimizeSpeed, "-O", "set_optimization_level", forSpeed)
+	add(j.Optimize == OptimizeSize, "-Os", "set_optimization_level", forSize)
+	add(j.WarningsAsErrors, "-Werror", "set_warnings_as_errors")
+	return options
 }
 
-var (
-	pragmaOnce     = source.Pattern(`(?m)^[ \t]*#[ \t]*pragma[ \t]+once\b`)
-	stageAttribute = source.Pattern(`\[[ \t]*shader[ \t]*\([ \t]*"\w+"[ \t]*\)[ \t]*\]`)
-	includeLine    = source.Pattern(`(?m)^[ \t]*#[ \t]*include[ \t]*("[^"\n]*"|<[^>\n]*>)`)
-)
+func glslcArgs(j *Job) []string {
+	args := make([]string, 0, 16)
+	for _, option := range glslcOptions(j) {
+		args = append(args, option.args...)
+	}
+	return append(j.commonArgs(args), j.sourceArg())
+}
 
-// adaptForGlslc supplies #pragma once, backslashes in includes, [shader]
-// attributes and row-major matrices. Every line keeps its number.
-func adaptForGlslc(j *Job, name string, text []byte) []byte {
-	if bytes.IndexByte(text, '\\') >= 0 {
-		text = includeLine().ReplaceAllFunc(text, func(line []byte) []byte { return bytes.ReplaceAll(line, []byte(`\`), []byte("/")) })
+func glslcCommandLine(t task) []string {
+	if t.preprocess {
+		return append(glslcArgs(t.Job), "-E", "-o", codeFile)
 	}
-	if j.Language == HLSL && bytes.Contains(text, []byte("shader")) { // it warns of each
-		text = stageAttribute().ReplaceAllLiteral(text, nil)
+	return append(glslcArgs(t.Job), "-MD", "-MF", listFile, "-o", codeFile)
+}
+
+// adaptForGlslc supplies backslashes in includes, [shader] attributes and row-major matrices.
+func adaptForGlslc(j *Job, name string, f *file) (edits []edit) {
+	if j.RowMajor && path.Clean(place(name)) == path.Clean(j.Source) {
+		edits = append(edits, edit{span{}, "#pragma pack_matrix(row_major)\n#line 1\n"})
 	}
-	once := bytes.Contains(text, []byte("once")) && pragmaOnce().Match(text)
-	switch {
-	case name == j.Source && once:
-		text = pragmaOnce().ReplaceAllLiteral(text, nil)
-	case once:
-		hash := sha256.Sum256([]byte(path.Clean(name)))
-		guard := fmt.Sprintf("SHADERBUILD_ONCE_%X", hash[:8])
-		text = fmt.Appendf(nil, "#ifndef %s\n#line 1\n%s\n#endif\n", guard, pragmaOnce().ReplaceAllLiteral(text, []byte("#define "+guard)))
+	for _, inc := range f.outline().includes {
+		if strings.Contains(inc.name, `\`) {
+			header := strings.ReplaceAll(inc.name, `\`, "/")
+			edits = append(edits, edit{inc.span, map[bool]string{true: `#include "` + header + `"`, false: "#include <" + header + ">"}[inc.quoted]})
+		}
 	}
-	if name == j.Source && j.RowMajor {
-		text = append([]byte("#pragma pack_matrix(row_major)\n#line 1\n"), text...)
+	if j.Language == HLSL { // it warns of each
+		for _, attribute := range f.attributes() {
+			edits = append(edits, edit{span: attribute})
+		}
 	}
-	return text
+	return edits
 }
 
 // glslcCandidates lists where the executable looks for an include. It spells
@@ -136,20 +175,48 @@ func glslcCandidates(j *Job, from, name string, quoted bool) []string {
 	return candidates
 }
 
-func finishGlslc(j *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
-	if err := refuseShiftedBindings(j, files); err != nil {
-		return nil, err
-	}
+func mendGlslc(j *Job, m *spirv.Module, _ *reader) (*spirv.Module, error) {
 	if j.Language == HLSL {
 		var err error
 		if m, err = makeScansExclusive(m); err != nil {
 			return nil, err
 		}
 	}
-	if glslcOptimizes(j) && !j.Debug && !slices.ContainsFunc(j.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-g") }) {
+	switch {
+	case j.Debug && len(j.Defines) > 0:
+		return recordMacros(m, j.Defines)
+	case glslcOptimizes(j) && !j.Debug && !j.hasFlag("-g"):
 		return m.StripDebugInfo()
 	}
 	return m, nil
+}
+
+// recordMacros notes the macros as glslangValidator does, and glslc does not. RenderDoc reads them when it compiles an edited shader.
+func recordMacros(m *spirv.Module, defines []Define) (*spirv.Module, error) {
+	var processes []string
+	for _, d := range defines {
+		processes = append(processes, cutText("define-macro " + d.Name + "=" + d.Value)[0])
+	}
+	done := false
+	return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
+		switch {
+		case done:
+		case in.Op() == spirv.OpModuleProcessed:
+			for _, process := range processes {
+				w.Emit(spirv.OpModuleProcessed, withText(nil, process)...)
+			}
+			done = true
+		case in.Op() == spirv.OpSource && len(in) > 4 && m.Version() == spirv.Version10:
+			// SPIR-V 1.0 lacks that instruction, so they are comments before the text's first #line.
+			const comment = "// OpModuleProcessed "
+			text, _ := in.Text(4)
+			pieces := cutText(comment + strings.Join(processes, "\n"+comment) + "\n" + text)
+			writeSource(w, in[1:4], pieces)
+			done = true
+			return
+		}
+		w.Copy(in)
+	})
 }
 
 // makeScansExclusive mends WavePrefixSum, WavePrefixProduct and WavePrefixCountBits.

@@ -10,15 +10,14 @@ import (
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-// shaderc is glslc's library. It takes options one call at a time, so run must stay in step with glslcArgs.
+// shaderc is glslc's library. It takes options one call at a time.
 type shaderc struct {
 	functions        map[string]*native.Func
 	compiler         uintptr
 	resolve, release uintptr
 
 	// The job under way, for the callbacks.
-	job   *Job
-	read  readFunc
+	feed  *feed
 	arena native.Arena
 }
 
@@ -63,40 +62,30 @@ func (s *shaderc) call(name string, args ...uintptr) uintptr {
 	return s.functions["shaderc_"+name].Call(args...)
 }
 
-func (s *shaderc) run(j *Job, preprocess bool, read readFunc) rawResult {
-	s.job, s.read = j, read
+func (s *shaderc) run(j *Job, preprocess bool, feed *feed) rawResult {
+	s.feed = feed
 	defer s.arena.Free()
-	text, _ := read(j.Source)
+	text, _ := feed.text(j.Source)
 	options := s.call("compile_options_initialize")
 	defer s.call("compile_options_release", options)
-	set := func(condition bool, name string, args ...uintptr) {
-		if condition {
-			s.call("compile_options_"+name, append([]uintptr{options}, args...)...)
+	set := func(name string, values ...uintptr) {
+		s.call("compile_options_"+name, append([]uintptr{options}, values...)...)
+	}
+	set("set_include_callbacks", s.resolve, s.release, 0)
+	for _, option := range glslcOptions(j) {
+		if option.setter != "" {
+			set(option.setter, option.values...)
 		}
 	}
-	const vulkan, hlsl, forSize, forSpeed = 0, 1, 1, 2
-	set(true, "set_include_callbacks", s.resolve, s.release, 0)
-	set(true, "set_target_env", vulkan, 1<<22|uintptr(j.compilerTarget()-spirv.Vulkan10)<<12)
-	set(j.Language == HLSL, "set_source_language", hlsl)
-	set(j.Language == HLSL, "set_hlsl_io_mapping", 1)
-	set(j.Language == HLSL, "set_auto_bind_uniforms", 1)
-	for _, shift := range j.Shifts {
-		set(true, "set_binding_base", glslcShifts[shift.Register].kind, uintptr(shift.By))
-	}
-	set(j.flipsY(), "set_invert_y", 1)
-	set(j.Debug || glslcOptimizes(j), "set_generate_debug_info")
-	set(j.Optimize == OptimizeSpeed, "set_optimization_level", forSpeed)
-	set(j.Optimize == OptimizeSize, "set_optimization_level", forSize)
-	set(j.WarningsAsErrors, "set_warnings_as_errors")
 	for _, d := range j.Defines {
-		set(true, "add_macro_definition", s.arena.String(d.Name), uintptr(len(d.Name)), s.arena.String(d.Value), uintptr(len(d.Value)))
+		set("add_macro_definition", s.arena.String(d.Name), uintptr(len(d.Name)), s.arena.String(d.Value), uintptr(len(d.Value)))
 	}
 
 	function := "compile_into_spv"
 	if preprocess {
 		function = "compile_into_preprocessed_text"
 	}
-	result := s.call(function, s.compiler, s.arena.String(string(text)), uintptr(len(text)), shadercKinds[j.Stage],
+	result := s.call(function, s.compiler, s.arena.Bytes(text), uintptr(len(text)), shadercKinds[j.Stage],
 		s.arena.String(j.sourceArg()), s.arena.String(j.Entry), options)
 	defer s.call("result_release", result)
 	return rawResult{
@@ -106,18 +95,15 @@ func (s *shaderc) run(j *Job, preprocess bool, read readFunc) rawResult {
 	}
 }
 
-func (s *shaderc) include(_, requested, kind, requesting, depth uintptr) uintptr {
-	const quoted, maxDepth = 0, 200 // a cycle would otherwise take all memory
-	answer := func(name, content string) uintptr {
-		return native.Pin(&s.arena, &[5]uintptr{s.arena.String(name), uintptr(len(name)), s.arena.String(content), uintptr(len(content))})
+func (s *shaderc) include(_, requested, kind, requesting, _ uintptr) uintptr {
+	const quoted = 0
+	answer := func(name string, content []byte) uintptr {
+		return native.Pin(&s.arena, &[5]uintptr{s.arena.String(name), uintptr(len(name)), s.arena.Bytes(content), uintptr(len(content))})
 	}
-	if depth > maxDepth {
-		return answer("", endlessIncludes)
-	}
-	for _, candidate := range glslcCandidates(s.job, native.String(requesting), native.String(requested), int32(kind) == quoted) {
-		if text, ok := s.read(candidate); ok {
-			return answer(candidate, string(text))
+	for _, candidate := range glslcCandidates(s.feed.job, native.String(requesting), native.String(requested), int32(kind) == quoted) {
+		if text, ok := s.feed.text(candidate); ok {
+			return answer(candidate, text)
 		}
 	}
-	return answer("", "Cannot find or open include file.")
+	return answer("", []byte("Cannot find or open include file."))
 }

@@ -16,10 +16,10 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 
 // project is a folder with a compiler on both paths.
 type project struct {
-	t              *testing.T
-	dir            string
-	tool           *compile.Tool
-	tuned, general *compile.Runner
+	t                   *testing.T
+	dir                 string
+	tool                *compile.Tool
+	workers, executable *compile.Runner
 }
 
 func newProject(t *testing.T, c compile.Compiler, files map[string]string) *project {
@@ -28,9 +28,9 @@ func newProject(t *testing.T, c compile.Compiler, files map[string]string) *proj
 	var err error
 	p.tool, err = compile.Find(c, "")
 	testkit.Must(t, err)
-	p.tuned, p.general = compile.NewRunner(p.dir), compile.NewRunner(p.dir)
-	p.general.NoWorkers = true
-	t.Cleanup(p.tuned.Close)
+	p.workers, p.executable = compile.NewRunner(p.dir), compile.NewRunner(p.dir)
+	p.executable.NoWorkers = true
+	t.Cleanup(p.workers.Close)
 	return p
 }
 
@@ -65,17 +65,17 @@ func (p *project) run(job compile.Job) *compile.Result {
 	if problem := p.complete(job).Check(); problem != nil {
 		p.t.Fatalf("refused: %+v", problem)
 	}
-	tuned := p.runOn(p.tuned, job)
-	if tuned.WhyNoWorker != nil {
-		return tuned
+	workers := p.runOn(p.workers, job)
+	if workers.WhyNoWorker != nil {
+		return workers
 	}
-	general := p.runOn(p.general, job)
-	testkit.Same(p.t, "the library's messages", tuned.Diagnostics.Error(), general.Diagnostics.Error())
-	if tuned.Code != nil && !slices.Equal(tuned.Code, general.Code) {
-		testkit.Same(p.t, "the library's output", testkit.Disassemble(p.t, testkit.Words(p.t, tuned.Code)), testkit.Disassemble(p.t, testkit.Words(p.t, general.Code)))
+	executable := p.runOn(p.executable, job)
+	testkit.Same(p.t, "the library's messages", workers.Diagnostics.Error(), executable.Diagnostics.Error())
+	if workers.Code != nil && !slices.Equal(workers.Code, executable.Code) {
+		testkit.Same(p.t, "the library's output", testkit.Disassemble(p.t, testkit.Words(p.t, workers.Code)), testkit.Disassemble(p.t, testkit.Words(p.t, executable.Code)))
 		p.t.Fatal("the two paths give different bytes")
 	}
-	return tuned
+	return workers
 }
 
 func (p *project) module(job compile.Job) *spirv.Module {

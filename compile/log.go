@@ -29,12 +29,12 @@ func parseClangLog(log string) diag.List {
 		if m[1] == "glslc" || m[1] == "shaderc" || strings.HasPrefix(m[1], "dxc failed") {
 			m[1] = ""
 		}
-		list = append(list, diag.Diagnostic{Place: place(m[1], m[2], m[3]), Severity: severity(m[4]), Message: strings.TrimSpace(m[5])})
+		list = append(list, diag.Diagnostic{Place: logPlace(m[1], m[2], m[3]), Severity: severity(m[4]), Message: strings.TrimSpace(m[5])})
 	}
 	return attachNotes(list)
 }
 
-func place(file, line, column string) (p diag.Place) {
+func logPlace(file, line, column string) (p diag.Place) {
 	if file == "" || strings.HasPrefix(file, "<") { // <built-in>, <command line>
 		return p
 	}
@@ -64,20 +64,22 @@ func attachNotes(flat diag.List) (list diag.List) {
 }
 
 // diagnose turns what a compiler printed into diagnostics, with an error exactly if the job failed.
-func diagnose(j *Job, raw rawResult, files *reader) diag.List {
-	list := j.Compiler.backend().parseLog(raw.Log).InFile(j.Source)
-	for i := range list {
-		d := &list[i]
-		// glslc only warns of a missing entry point, and writes an empty shader.
-		if strings.HasSuffix(d.Message, "Entry point not found") || d.Message == "missing entry point definition" || strings.HasSuffix(d.Message, "[E38000]") {
-			*d = j.missingEntry()
+func diagnose(j *Job, raw rawResult, read *reader) diag.List {
+	backend, log := j.Compiler.backend(), strings.TrimSpace(unplace(raw.Log))
+	if log == "" && !raw.Failed {
+		return nil
+	}
+	list := backend.parseLog(log).InFile(j.Source)
+	for i, d := range list {
+		if backend.missingEntry(d.Message) {
+			list[i] = j.missingEntry()
 		}
 	}
 	if raw.Failed && !list.Failed() {
-		list = append(list, diag.Errorf(diag.Place{File: j.Source}, "%s failed: %s", j.Compiler, strings.TrimSpace(raw.Log)))
+		list = append(list, diag.Errorf(diag.Place{File: j.Source}, "%s failed: %s", j.Compiler, strings.TrimPrefix(log, string(j.Compiler)+" failed : ")))
 	}
 	if first := slices.IndexFunc(list, func(d diag.Diagnostic) bool { return d.Severity == diag.Error }); first >= 0 {
-		addHints(j, list[first:], files)
+		addHints(j, list[first:], read)
 	}
 	return list
 }

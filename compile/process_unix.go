@@ -38,3 +38,5 @@ func peakMemory() int64 {
 	}
 	return usage.Maxrss << 10
 }
+
+func crashed(state *os.ProcessState) bool { return !state.Exited() }

@@ -50,3 +50,6 @@ func peakMemory() int64 {
 func selfPath() (string, error) { return os.Executable() }
 
 func workerEnvironment() []string { return nil }
+
+// crashed recognises the code of an exception. dxc's own failures are HRESULTs, which start with 8.
+func crashed(state *os.ProcessState) bool { return uint32(state.ExitCode())>>28 == 0xC }

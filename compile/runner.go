@@ -5,202 +5,241 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 // DefaultTimeout is how long one job may take before its compiler counts as hung.
 const DefaultTimeout = 10 * time.Minute
 
-// Runner is the [Executor] of this machine. It runs jobs, as many at once as its callers ask. It keeps workers between jobs, until Close.
+// Runner is the [Executor] of this machine, or with a Launcher that of others. It runs
+// jobs, as many at once as its callers ask. It keeps workers between jobs, until Close.
 type Runner struct {
 	Root      string // the folder that jobs' paths are relative to
 	Timeout   time.Duration
-	NoWorkers bool // never take the tuned path
+	NoWorkers bool // always run the executable
+	// Launcher, if set, runs every job's executable. Its errors are those of Compile.
+	Launcher Launcher
 
-	mu     sync.Mutex
-	idle   map[*Tool][]*worker
-	broken map[*Tool]error // libraries that would not load
+	pool  pool
+	mu    sync.Mutex
+	shelf *shelf // of the latest Files
 }
 
 // NewRunner returns a Runner for jobs in the folder root.
-func NewRunner(root string) *Runner {
-	return &Runner{Root: root, Timeout: DefaultTimeout, idle: map[*Tool][]*worker{}, broken: map[*Tool]error{}}
-}
+func NewRunner(root string) *Runner { return &Runner{Root: root, Timeout: DefaultTimeout} }
 
 // rawResult is what a compiler gave.
 type rawResult struct {
-	Failed bool
-	Output []byte
-	Log    string
-	Blind  bool // preprocessed text may not show all that matters
+	Failed      bool
+	Output, PDB []byte
+	Log         string
 
-	volatile bool
-	paths    *strings.Replacer // from the names that the executable saw to the job's
+	volatile    bool
+	whyNoWorker error
 }
 
-// Compile runs a job. Its error is the context's; all else is in the Result.
+// crash is the error of a compiler that died, and says how.
+type crash string
+
+func (c crash) Error() string { return fmt.Sprintf("it crashed (%s)", string(c)) }
+
+// launchError is an error of the [Runner.Launcher].
+type launchError struct{ error }
+
+// Compile runs a job. Its error is the context's or the Launcher's; all else is in the Result.
 func (r *Runner) Compile(ctx context.Context, tool *Tool, job *Job, files Files) (*Result, error) {
-	result, read := r.attempt(ctx, tool, job, view{files: files})
-	if result.Code == nil && ctx.Err() == nil && read.missedOtherCase() {
+	return r.do(ctx, task{tool, job, false}, files)
+}
+
+// Expand returns the job's source as its compiler's preprocessor prints it. If that fails, the error is a [diag.List].
+func (r *Runner) Expand(ctx context.Context, tool *Tool, job *Job, files Files) ([]byte, error) {
+	result, err := r.do(ctx, task{tool, job, true}, files)
+	if err != nil {
+		return nil, err
+	} else if result.Diagnostics.Failed() {
+		return nil, result.Diagnostics
+	}
+	return result.Code, nil
+}
+
+// task is what a compiler is asked to do.
+type task struct {
+	tool *Tool
+	*Job
+	preprocess bool // and no more
+}
+
+func (r *Runner) do(ctx context.Context, t task, files Files) (*Result, error) {
+	read := newReader(view{shelf: r.shelfOf(files)})
+	result, err := r.attempt(ctx, t, read)
+	if err == nil && result.Diagnostics.Failed() && !result.Transient && read.leniencyMayHelp() {
 		exact := result.Probes
-		result, _ = r.attempt(ctx, tool, job, view{files, true})
+		result, err = r.attempt(ctx, t, newReader(view{read.shelf, true}))
 		result.Probes = append(result.Probes, exact...) // they decide whether the first attempt still fails
-	}
-	return result, ctx.Err()
-}
-
-func newReader(tool *Tool, v view) *reader {
-	return &reader{view: v, tool: tool, found: map[string]string{}}
-}
-
-func (r *Runner) attempt(ctx context.Context, tool *Tool, job *Job, v view) (*Result, *reader) {
-	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("it did not finish within %v", r.Timeout))
-	defer cancel()
-	read, result := newReader(tool, v), &Result{}
-	fail := func(err error) (*Result, *reader) {
-		result.Probes = read.probes()
-		result.Diagnostics = append(result.Diagnostics, diag.From(err).InFile(job.Source)...)
-		return result, read
-	}
-	if _, ok := read.read(job.Source); !ok {
-		return fail(errors.Join(read.err, fmt.Errorf("cannot read the source: %w", fs.ErrNotExist)))
-	}
-
-	var raw rawResult
-	w, err := r.worker(ctx, tool, job)
-	if result.WhyNoWorker = err; err == nil {
-		raw, err = w.run(ctx, job, false, read)
-		r.release(tool, w)
-	} else {
-		raw, err = runExecutable(ctx, job, read)
-	}
-	if err != nil {
-		result.Transient = true
-		return fail(fmt.Errorf("%s failed: %w", job.Compiler, err))
-	}
-	if read.err != nil {
-		return fail(read.err)
-	}
-	if result.Diagnostics = diagnose(job, raw, read); !result.Diagnostics.Failed() {
-		m, err := finish(job, raw, read)
-		if err != nil {
-			return fail(err)
-		}
-		result.Code, result.DebugInfo = spirv.Bytes(m.Words()), m.HasDebugInfo()
-	}
-	result.Probes, result.Volatile = read.probes(), raw.volatile
-	return result, read
-}
-
-func finish(job *Job, raw rawResult, read *reader) (*spirv.Module, error) {
-	m, err := spirv.Parse(raw.Output)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the output of %s: %w", job.Compiler, err)
-	}
-	if err = checkTarget(job, m); err == nil && raw.paths != nil {
-		m, err = replaceInStrings(m, raw.paths)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return job.Compiler.backend().finish(job, m, read)
+	if r.Launcher == nil {
+		t.tool.askAgain(ctx)
+	}
+	result.Volatile = result.Volatile || t.tool.Changed()
+	return result, ctx.Err()
 }
 
-// Preprocess returns the text that the job's compiler would parse, and where it
-// looked for it. Modules that Slang imports are in neither. It gives up where
-// equal text would not prove an equal result, and on the general path, where it
-// would cost as much as a compile.
-func (r *Runner) Preprocess(ctx context.Context, tool *Tool, job *Job, files Files) (text []byte, probes []Probe, ok bool) {
-	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+func (r *Runner) shelfOf(files Files) *shelf {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.shelf == nil || r.shelf.Files != files {
+		r.shelf = &shelf{Files: files}
+	}
+	return r.shelf
+}
+
+func (r *Runner) attempt(ctx context.Context, t task, read *reader) (*Result, error) {
+	result, job := &Result{}, t.Job
+	raw, err := r.runChecked(ctx, t, read)
+	_, refused := errors.AsType[diag.Diagnostic](err)
+	switch launch, notLaunched := errors.AsType[launchError](err); {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case notLaunched:
+		return result, launch.error
+	case err != nil && !refused:
+		result.Transient, err = true, fmt.Errorf("%s failed: %w", job.Compiler, err)
+	case read.err != nil:
+		result.Transient, err = true, read.err // another program may have had the file locked
+	case err == nil:
+		result.Diagnostics = diagnose(job, raw, read)
+	}
+	switch {
+	case err != nil || result.Diagnostics.Failed():
+	case t.preprocess:
+		result.Code = []byte(unplace(string(raw.Output)))
+	default:
+		err = finish(result, job, raw, read)
+	}
+	result.Diagnostics = append(result.Diagnostics, diag.From(err).InFile(job.Source)...)
+	result.Probes, result.WhyNoWorker = read.probes(), raw.whyNoWorker
+	result.Volatile = result.Volatile || raw.volatile
+	return result, nil
+}
+
+// runChecked runs a job unless it has no source, or its includes never end. Those errors are diagnostics.
+func (r *Runner) runChecked(ctx context.Context, t task, read *reader) (rawResult, error) {
+	ctx, cancel := r.limit(ctx)
 	defer cancel()
+	job := t.Job
+	if read.file(job.Source) == nil {
+		return rawResult{}, diag.Errorf(diag.Place{File: job.Source}, "cannot read the source: %v", fs.ErrNotExist)
+	}
+	if trial := newTrial(newIncludeGraph(job, newReader(read.view))); trial != nil {
+		raw, err := r.run(ctx, task{t.tool, job, true}, newReader(view{&shelf{Files: trial}, read.lenient}))
+		if err == nil {
+			err = trial.verdict(job.Compiler.backend().parseLog(raw.Log))
+		}
+		if err != nil || raw.Failed { // after some errors dxc reports no more, but goes on
+			newIncludeGraph(job, read) // the failure depends on all its files
+			return raw, err
+		}
+	}
+	return r.run(ctx, t, read)
+}
+
+func (r *Runner) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.Timeout, timeout(r.Timeout))
+}
+
+type timeout time.Duration
+
+func (t timeout) Error() string { return fmt.Sprintf("it did not finish within %v", time.Duration(t)) }
+
+// run gives a job to a worker if it can. One that crashes a worker gets one try
+// with the executable, which has its own stack, threads and libraries.
+func (r *Runner) run(ctx context.Context, t task, read *reader) (rawResult, error) {
+	w, whyNoWorker := r.worker(ctx, t.tool, t.Job)
+	if whyNoWorker == nil {
+		raw, err := w.run(ctx, t.Job, t.preprocess, read)
+		r.pool.release(t.tool, w)
+		if _, crashed := errors.AsType[crash](err); !crashed {
+			return raw, err
+		}
+		whyNoWorker = fmt.Errorf("the worker failed: %w", err)
+	}
+	raw, err := runExecutable(ctx, r.launch, t, read)
+	raw.whyNoWorker = whyNoWorker
+	return raw, err
+}
+
+func (r *Runner) launch(ctx context.Context, cmd *Command) (*Outcome, error) {
+	launcher := r.Launcher
+	if launcher == nil {
+		launcher = launchHere
+	}
+	outcome, err := launcher(ctx, cmd)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil && r.Launcher != nil {
+		err = launchError{err}
+	}
+	return outcome, err
+}
+
+// preprocess runs the job's preprocessor in a worker. Modules that Slang imports are not read.
+// It is an error if no worker can take the job, since the executable would cost as much as a compile.
+func (r *Runner) preprocess(ctx context.Context, tool *Tool, job *Job, files Files) (rawResult, *reader, error) {
+	ctx, cancel := r.limit(ctx)
+	defer cancel()
+	read := newReader(view{shelf: r.shelfOf(files)})
 	w, err := r.worker(ctx, tool, job)
 	if err != nil {
-		return nil, nil, false
+		return rawResult{}, read, err
 	}
-	read := newReader(tool, view{files: files})
+	defer r.pool.release(tool, w)
+	if read.file(job.Source) == nil || newTrial(newIncludeGraph(job, newReader(read.view))) != nil {
+		return rawResult{}, read, errors.New("the source is missing, or its includes may never end")
+	}
 	raw, err := w.run(ctx, job, true, read)
-	r.release(tool, w)
-	if err != nil || read.err != nil || raw.Failed || raw.Blind || strings.TrimSpace(raw.Log) != "" {
-		return nil, nil, false
+	if tool.Changed() {
+		err = errors.New("the compiler was replaced")
 	}
-	if refuseShiftedBindings(job, read) != nil { // it looks at inactive text too
-		return nil, nil, false
-	}
-	return raw.Output, read.probes(), true
+	return raw, read, errors.Join(err, read.err)
 }
 
-// Tuned returns nil if the tool's library loads and works, and otherwise why not.
-func (r *Runner) Tuned(ctx context.Context, tool *Tool) error {
+// StartWorker readies a worker for a tool. If none can run, the error says why.
+func (r *Runner) StartWorker(ctx context.Context, tool *Tool) error {
 	w, err := r.worker(ctx, tool, &Job{Compiler: tool.Compiler})
 	if err == nil {
-		r.release(tool, w)
+		r.pool.release(tool, w)
 	}
 	return err
 }
 
+// Tuned is the former name of StartWorker.
+func (r *Runner) Tuned(ctx context.Context, tool *Tool) error { return r.StartWorker(ctx, tool) }
+
 // worker returns a worker that is free, or the reason to run the executable.
 func (r *Runner) worker(ctx context.Context, tool *Tool, job *Job) (*worker, error) {
 	switch {
+	case r.Launcher != nil:
+		return nil, errors.New("the job ran on another machine")
 	case r.NoWorkers:
-		return nil, errors.New("the library is turned off")
+		return nil, errors.New("workers are turned off")
 	case tool.Library == "":
 		return nil, tool.noLibrary
 	case job.Compiler.backend().needsExecutable(job):
 		return nil, errors.New("the job has flags that only the executable takes")
 	}
-	for {
-		r.mu.Lock()
-		var w *worker
-		if idle := r.idle[tool]; len(idle) > 0 {
-			w, r.idle[tool] = idle[len(idle)-1], idle[:len(idle)-1] // the last one used is the warmest
-		}
-		broken := r.broken[tool]
-		r.mu.Unlock()
-		switch {
-		case w != nil && w.alive():
-			return w, nil
-		case w != nil:
-			w.stop()
-			continue
-		case broken != nil:
-			return nil, broken
-		}
-		w, err := startWorker(ctx, tool, r.Root)
-		if err != nil && ctx.Err() == nil {
-			err = fmt.Errorf("%s does not load: %w", tool.Library, err)
-			r.mu.Lock()
-			r.broken[tool] = err
-			r.mu.Unlock()
-		}
-		return w, err
-	}
-}
-
-func (r *Runner) release(tool *Tool, w *worker) {
-	if w.spent {
-		w.stop()
-		return
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.idle[tool] = append(r.idle[tool], w)
+	return r.pool.acquire(ctx, tool, r.Root)
 }
 
 // Close stops the workers, and returns when they are gone. No job may be under
 // way. The Runner can be used again.
 func (r *Runner) Close() {
-	var stopping sync.WaitGroup
-	for _, workers := range r.idle {
-		for _, w := range workers {
-			stopping.Go(w.stop)
-		}
-	}
-	stopping.Wait()
-	clear(r.idle)
-	clear(r.broken)
+	r.pool.close()
+	r.shelf = nil
 }

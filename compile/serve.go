@@ -6,22 +6,19 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/native"
 )
 
 // library is a compiler loaded into a worker.
 type library interface {
-	run(job *Job, preprocess bool, read readFunc) rawResult
+	run(job *Job, preprocess bool, feed *feed) rawResult
 }
-
-// readFunc returns the text of a file, if it is there.
-type readFunc func(path string) ([]byte, bool)
 
 func isWorker() bool { return len(os.Args) == 2 && os.Args[1] == workerArg }
 
 func init() {
 	if isWorker() {
-		runtime.LockOSThread() // compilers recurse deeply, and the main thread has the largest stack
+		runtime.LockOSThread() // the main thread has the largest stack, except on Windows
 	}
 }
 
@@ -42,6 +39,18 @@ func ServeWorker() {
 		}
 	}()
 
+	native.OnLargeStack(s.serve)
+}
+
+// server is the worker's end. As a [provider], it asks its parent for what it does not remember.
+type server struct {
+	inbox chan toWorker
+	out   *gob.Encoder
+	files map[string]*file // nil for one that is not there
+	asked []string         // by the job under way
+}
+
+func (s *server) serve() {
 	tool := (<-s.inbox).Tool
 	lib, err := tool.Compiler.backend().load(tool)
 	if err != nil {
@@ -51,23 +60,12 @@ func ServeWorker() {
 	s.send(fromWorker{})
 	for message := range s.inbox {
 		if message.Forget {
-			s.files = map[string]*heldFile{}
+			s.files = map[string]*file{}
 		}
-		s.serve(lib, message.Job, message.Preprocess)
+		s.asked = s.asked[:0]
+		result := lib.run(message.Job, message.Preprocess, newFeed(s, message.Job, message.Lenient))
+		s.send(fromWorker{Result: &result, Asked: s.asked, Peak: peakMemory()})
 	}
-}
-
-// server is the worker's end.
-type server struct {
-	inbox chan toWorker
-	out   *gob.Encoder
-	files map[string]*heldFile
-}
-
-type heldFile struct {
-	text           []byte
-	found          bool
-	checked, blind bool
 }
 
 func (s *server) send(message fromWorker) {
@@ -76,32 +74,21 @@ func (s *server) send(message fromWorker) {
 	}
 }
 
-func (s *server) serve(lib library, job *Job, preprocess bool) {
-	backend := job.Compiler.backend()
-	var asked []string
-	blind := false
-	result := lib.run(job, preprocess, func(name string) ([]byte, bool) {
-		name = depgraph.Normalize(name)
-		f := s.files[name]
-		if f == nil {
-			s.send(fromWorker{Want: name})
-			answer := <-s.inbox
-			f = &heldFile{text: answer.File, found: answer.Found}
-			s.files[name] = f
-		}
-		asked = append(asked, name)
-		if preprocess && backend.blindSpot != nil && !f.checked {
-			f.checked, f.blind = true, backend.blindSpot(f.text)
-		}
-		blind = blind || f.blind
-		if f.found && backend.adapt != nil {
-			return backend.adapt(job, name, f.text), true
-		}
-		return f.text, f.found
-	})
-	for _, d := range job.Defines {
-		blind = blind || preprocess && backend.blindSpot != nil && backend.blindSpot([]byte(d.Value))
+func (s *server) file(name string) *file {
+	s.asked = append(s.asked, name)
+	f, known := s.files[name]
+	if known {
+		return f
 	}
-	result.Blind = blind
-	s.send(fromWorker{Result: &result, Asked: asked, Peak: peakMemory()})
+	s.send(fromWorker{Want: name})
+	if answer := <-s.inbox; answer.Found {
+		f = newFile(answer.Text, answer.Digest)
+	}
+	s.files[name] = f
+	return f
+}
+
+func (s *server) identify(name string) string {
+	s.send(fromWorker{Identify: name})
+	return (<-s.inbox).Identity
 }

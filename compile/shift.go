@@ -5,12 +5,11 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
 // shifts reports whether any register moves.
 func (j *Job) shifts() bool {
-	return slices.ContainsFunc(j.Shifts, func(s Shift) bool { return s.By != 0 })
+	return j.Format == SPIRV && slices.ContainsFunc(j.Shifts, func(s Shift) bool { return s.By != 0 })
 }
 
 // shiftArgs gives the shifts for dxc and slangc. Each register class gets one,
@@ -46,18 +45,27 @@ func (j *Job) shiftArgs(args []string) []string {
 	return args
 }
 
-var explicitBinding = source.Pattern(`vk\s*(::|_)\s*binding`)
-
 // refuseShiftedBindings guards against glslc, which shifts a vk::binding too, and slangc, which then ignores it.
-func refuseShiftedBindings(j *Job, files *reader) error {
-	if !j.shifts() || j.Compiler == DXC {
+func refuseShiftedBindings(j *Job, read *reader) error {
+	if !j.shifts() {
 		return nil
 	}
-	for name, text := range files.texts() {
-		if at := explicitBinding().FindIndex(source.Blank(text)); at != nil {
-			return diag.Errorf(diag.Place{File: name, Line: source.Line(text, at[0])}, "with shift, %s would not keep this vk::binding", j.Compiler).
+	for name, f := range read.files() {
+		if line := f.bindingLine(); line > 0 {
+			return diag.Errorf(diag.Place{File: name, Line: line}, "with shift, %s would not keep this vk::binding", j.Compiler).
 				WithHint("use only registers, set shift = { t = 0, s = 0, b = 0, u = 0 } for this shader, or use dxc")
 		}
 	}
 	return nil
+}
+
+// findBinding returns the line of the first vk::binding or vk_binding in a text, or 0.
+func findBinding(text []byte) int {
+	for match := range sequences(text, "vk", ":", ":", "binding") {
+		return match.line
+	}
+	for match := range sequences(text, "vk_binding") {
+		return match.line
+	}
+	return 0
 }

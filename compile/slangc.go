@@ -1,7 +1,6 @@
 package compile
 
 import (
-	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,48 +10,89 @@ import (
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
-var slangcBackend = backend{
-	check: checkSlangc,
-	args:  slangcArgs,
-	// Its depfile can leave files out, so every file that it was shown counts as read.
-	outputArgs: func(binary, _ string) []string { return []string{"-o", binary} },
-	needsExecutable: func(j *Job) bool { // these open files behind the library's file system
-		return slices.ContainsFunc(j.Flags, func(flag string) bool { return flag == "-r" || flag == "-load-core-module" || flag == "-file-system" })
-	},
-	blindSpot: func(text []byte) bool {
-		return slices.ContainsFunc(consumedDirective().FindAll(text, -1), func(line []byte) bool { return !bytes.HasSuffix(line, []byte("once")) })
-	},
-	parseLog:  parseSlangLog,
-	finish:    finishSlangc,
-	load:      loadSlang,
-	libraries: []string{"libslang-compiler.so", "libslang.so", "libslang-compiler.dylib", "libslang.dylib", "slang-compiler.dll", "slang.dll"},
-	related:   []string{"slang-compiler", "slang-glsl", "libslang.", "slang.dll"},
-	install:   map[string]string{"windows": slangReleases, "linux": slangReleases, "darwin": slangReleases},
+func slangcBackend() *backend {
+	return &backend{
+		libraries:   []string{"libslang-compiler.so", "libslang.so", "libslang-compiler.dylib", "libslang.dylib", "slang-compiler.dll", "slang.dll"},
+		related:     []string{"slang-compiler", "slang-glsl", "libslang.", "slang.dll"},
+		install:     map[string]string{"windows": slangReleases, "linux": slangReleases, "darwin": slangReleases},
+		equip:       equipSlangc,
+		versionFlag: "-v",
+
+		check:       checkSlangc,
+		args:        slangcArgs,
+		commandLine: slangcCommandLine,
+		// These open files behind the library's file system.
+		needsExecutable: func(j *Job) bool {
+			return slices.ContainsFunc(j.Flags, func(flag string) bool { return flag == "-r" || flag == "-load-core-module" || flag == "-file-system" })
+		},
+		libraryFormats: [2]bool{DXIL: true},
+		load:           loadSlang,
+
+		imports: slangImports,
+
+		parseLog:     parseSlangLog,
+		missingEntry: func(message string) bool { return strings.HasSuffix(message, "[E38000]") },
+		traps: []trap{
+			{
+				message: source.Pattern(`(?i)SV_PrimitiveID.*E30702`), applies: func(j *Job) bool { return j.Stage.IsRayTracing() },
+				hint: "call PrimitiveIndex() instead; this slangc does not take SV_PrimitiveID in a hit or intersection shader",
+			},
+			{
+				message: source.Pattern(`(?i)failed to load.*(dxc|dxil)|pass-through compiler.*dxc`), kind: cannotMakeFormat,
+				hint: "slangc makes DXIL with dxc's library: put dxc on PATH, or its dxcompiler library beside Slang's own",
+			},
+		},
+		refuse: refuseShiftedBindings,
+		mend:   mendSlangc,
+	}
 }
 
-const slangReleases = "unpack a release from https://github.com/shader-slang/slang/releases"
+const (
+	slangReleases     = "unpack a release from https://github.com/shader-slang/slang/releases"
+	precompiledModule = ".slang-module"
+)
 
-// Slang's preprocessor acts on these and prints nothing for them.
-var consumedDirective = source.Pattern(`#[ \t]*(pragma|lang|version|extension)\w*[ \t]*\w*`)
+// equipSlangc finds the library that slangc hands DXIL to: beside its own, or else that of the installed dxc.
+func equipSlangc(t *Tool, format Format) {
+	if format != DXIL {
+		return
+	}
+	if t.Library != "" && t.addRelated(filepath.Dir(t.Library), dxcFiles) != nil {
+		return
+	}
+	if dxc, err := Find(DXC, ""); err == nil && dxc.Library != "" {
+		t.Options = []string{"-dxc-path", filepath.Dir(dxc.Library)}
+		t.addRelated(filepath.Dir(dxc.Library), dxcFiles)
+	}
+}
 
 func checkSlangc(j *Job) *Unsupported {
 	switch {
 	case j.Language == GLSL:
 		return &Unsupported{"compiler", "GLSL goes only to glslc", `use compiler = "glslc"`}
-	case j.Optimize == OptimizeSize:
+	case j.Optimize == OptimizeSize && j.Format == SPIRV:
 		return &Unsupported{"optimize", "slangc cannot optimize for size", `use optimize = "speed" for this shader`}
 	}
 	return checkShaderModel(j)
 }
 
 func slangcArgs(j *Job) []string {
-	profile := "spirv_" + j.Target.Version().String()
-	if j.ShaderModel != "" {
-		profile = "sm_" + j.ShaderModel + "+" + profile
+	library := j.Format == DXIL && j.Stage.IsRayTracing()
+	var profile string
+	switch {
+	case library:
+		profile = "lib_" + j.shaderModel()
+	case j.Format == DXIL:
+		profile = "sm_" + j.shaderModel()
+	case j.ShaderModel != "":
+		profile = "sm_" + j.ShaderModel + "+spirv_" + j.Target.Version().String()
+	default:
+		profile = "spirv_" + j.Target.Version().String()
 	}
-	args := append(make([]string, 0, 32), "-target", "spirv", "-profile", strings.ReplaceAll(profile, ".", "_"), "-fvk-use-entrypoint-name")
+	args := append(make([]string, 0, 32), "-target", j.Format.String(), "-profile", strings.ReplaceAll(profile, ".", "_"))
+	args = when(j.Format == SPIRV, args, "-fvk-use-entrypoint-name")
 	args = j.shiftArgs(args)
-	args = when(j.Layout != "", args, "-fvk-use-"+string(j.Layout)+"-layout")
+	args = when(j.Format == SPIRV && j.Layout != "", args, "-fvk-use-"+string(j.Layout)+"-layout")
 	args = when(j.RowMajor, args, "-matrix-layout-row-major")
 	args = when(!j.RowMajor, args, "-matrix-layout-column-major")
 	args = when(j.flipsY(), args, "-fvk-invert-y")
@@ -60,22 +100,48 @@ func slangcArgs(j *Job) []string {
 	args = when(j.Optimize == OptimizeSpeed, args, "-O2")
 	args = when(j.Debug, args, "-g2")
 	args = when(j.WarningsAsErrors, args, "-warnings-as-errors", "all")
-	args = append(j.searchArgs(args), j.Flags...)
-	return append(args, "-lang", string(j.Language), j.sourceArg(), "-entry", j.Entry, "-stage", j.Stage.HLSL())
+	args = append(j.commonArgs(args), "-lang", string(j.Language), j.sourceArg())
+	return when(!library, args, "-entry", j.Entry, "-stage", j.Stage.HLSL())
 }
 
-// finishSlangc mends the command line in debug info, which names the compiler's
-// own folder, and has -whole-program when the output is not a file.
-func finishSlangc(j *Job, m *spirv.Module, files *reader) (*spirv.Module, error) {
-	if err := refuseShiftedBindings(j, files); err != nil {
-		return nil, err
+// slangcCommandLine asks for no depfile. That can leave files out, so every file that slangc was shown counts as read.
+func slangcCommandLine(t task) []string {
+	args := slices.Concat(t.tool.Options, slangcArgs(t.Job))
+	if t.preprocess {
+		return append(args, "-E")
 	}
-	dir := filepath.Dir(files.tool.Executable)
-	return replaceInStrings(m, strings.NewReplacer(`-I "`+dir+`" `, "", `-I "`+filepath.ToSlash(dir)+`" `, "", " -whole-program -stage ", " -stage "))
+	return append(args, "-o", codeFile)
+}
+
+// slangImports lists each way in which Slang spells a module's name as a file.
+func slangImports(f *file) (names []string) {
+	for _, imported := range f.imports() {
+		module := strings.TrimSuffix(imported.Name, ".slang")
+		for _, name := range []string{module, strings.ReplaceAll(module, ".", "/")} {
+			for _, name := range []string{name, strings.ReplaceAll(name, "_", "-")} {
+				names = when(!slices.Contains(names, name+".slang"), names, name+precompiledModule, name+".slang")
+			}
+		}
+	}
+	return names
+}
+
+// The first folder in slangc's command line is the executable's own.
+var slangHome = source.Pattern(`^(-target spirv.*? )-I "[^"]*" `)
+
+// mendSlangc mends the command line in debug info, which names the compiler's
+// own folder, and has -whole-program when the output is not a file.
+func mendSlangc(_ *Job, m *spirv.Module, _ *reader) (*spirv.Module, error) {
+	return replaceStrings(m, func(text string) string {
+		if !strings.HasPrefix(text, "-target spirv ") {
+			return text
+		}
+		return strings.Replace(slangHome().ReplaceAllString(text, "$1"), " -whole-program -stage ", " -stage ", 1)
+	})
 }
 
 var (
-	slangHeading = source.Pattern(`^(?:(.+)\((\d+)(?:, ?(\d+))?\): )?(fatal error|internal error|error|warning|note)(?:\[(E\d+)\]| (\d+))?: (.*)$`)
+	slangHeading = source.Pattern(`^(?:(.*)\((\d+)(?:, ?(\d+))?\): )?(fatal error|internal error|error|warning|note)(?:\[(E\d+)\]| (\d+))?: (.*)$`)
 	slangPlace   = source.Pattern(`^ *--> (.+):(\d+):(\d+)$`)
 	slangLabel   = source.Pattern(`^ *\| *[\^-]+ (.+)$`)
 )
@@ -96,9 +162,9 @@ func parseSlangLog(log string) diag.List {
 			if code, labelled = "", m[1] != ""; m[5]+m[6] != "" {
 				code = " [E" + strings.TrimPrefix(m[5]+m[6], "E") + "]"
 			}
-			list = append(list, diag.Diagnostic{Place: place(m[1], m[2], m[3]), Severity: severity(m[4]), Message: m[7] + code})
+			list = append(list, diag.Diagnostic{Place: logPlace(m[1], m[2], m[3]), Severity: severity(m[4]), Message: m[7] + code})
 		} else if m := slangPlace().FindStringSubmatch(line); m != nil && !labelled && list[len(list)-1].File == "" {
-			list[len(list)-1].Place = place(m[1], m[2], m[3])
+			list[len(list)-1].Place = logPlace(m[1], m[2], m[3])
 		} else if m := slangLabel().FindStringSubmatch(line); m != nil && !labelled {
 			list[len(list)-1].Message, labelled = m[1]+code, true // the label says more than the heading
 		}

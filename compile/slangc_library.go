@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"slices"
 	"unsafe"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -32,12 +33,14 @@ type slang struct {
 	setFileSystem, setWriter, processArguments, compile, log native.Func
 
 	session                  uintptr
+	options                  []string
 	home                     string // the executable's folder, which it searches for modules
 	fileSystem, blob, writer []uintptr
 
-	read   readFunc
-	output []byte
-	arena  native.Arena
+	feed       *feed
+	identities map[string]string // the first name of each file, by what Slang was told is its identity
+	output     []byte
+	arena      native.Arena
 }
 
 func loadSlang(tool *Tool) (library, error) {
@@ -45,7 +48,7 @@ func loadSlang(tool *Tool) (library, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &slang{home: filepath.Dir(tool.Executable)}
+	s := &slang{home: filepath.Dir(tool.Executable), options: tool.Options}
 	var createSession native.Func
 	if err := lib.Bind(map[string]*native.Func{
 		"slang_createGlobalSession2": &createSession, "spCreateCompileRequest": &s.createRequest,
@@ -80,7 +83,7 @@ func (s *slang) makeTables() {
 		return 0
 	}
 	ifExists := func(name uintptr, then func(text []byte) uintptr) uintptr {
-		if text, ok := s.read(native.String(name)); ok {
+		if text, ok := s.feed.text(native.String(name)); ok {
 			return then(text)
 		}
 		return slangNotFound
@@ -94,7 +97,10 @@ func (s *slang) makeTables() {
 			return ifExists(name, func(text []byte) uintptr { return give(out, string(text)) })
 		},
 		func(_, name, out uintptr) uintptr { // getFileUniqueIdentity
-			return ifExists(name, func([]byte) uintptr { return give(out, canonical(name)) })
+			if identity, ok := s.identify(native.String(name)); ok {
+				return give(out, identity)
+			}
+			return slangNotFound
 		},
 		func(_, fromType, from, name, out uintptr) uintptr { // calcCombinedPath
 			dir := depgraph.Normalize(native.String(from))
@@ -122,8 +128,20 @@ func (s *slang) makeTables() {
 		nothing, nothing, nothing) // flush, isConsole, setMode
 }
 
-func (s *slang) run(j *Job, preprocess bool, read readFunc) rawResult {
-	s.read, s.output = read, nil
+// identify returns a name that all paths to a file share, and no other file has. Debug info
+// shows it, so it is a clean path unless a link makes that the name of another file.
+func (s *slang) identify(name string) (string, bool) {
+	first, found := s.feed.firstName(name)
+	clean := path.Clean(first)
+	if owner, taken := s.identities[clean]; taken && owner != first {
+		return first + "/.", found
+	}
+	s.identities[clean] = first
+	return clean, found
+}
+
+func (s *slang) run(j *Job, preprocess bool, feed *feed) rawResult {
+	s.feed, s.identities, s.output = feed, map[string]string{}, nil
 	a := &s.arena
 	defer a.Free()
 	request := s.createRequest.Call(s.session)
@@ -133,7 +151,7 @@ func (s *slang) run(j *Job, preprocess bool, read readFunc) rawResult {
 	s.addSearchPath.Call(request, a.String(s.home))
 	native.Object(request).Call(slotCommandLineMode)
 	var args []uintptr
-	for _, arg := range when(preprocess, j.Args(), "-E") {
+	for _, arg := range when(preprocess, slices.Concat(s.options, slangcArgs(j)), "-E") {
 		args = append(args, a.String(arg))
 	}
 	failed := native.Failed(s.processArguments.Call(request, native.PinSlice(a, args), uintptr(len(args)))) || native.Failed(s.compile.Call(request))

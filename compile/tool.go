@@ -1,17 +1,15 @@
 package compile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -22,12 +20,27 @@ type Tool struct {
 	Compiler   Compiler
 	Executable string // absolute
 	Library    string // the executable's own, or ""
-	// Files are the executable and the libraries that it may load.
+	// Files are the executable and the libraries that it may load, each once, with links followed.
 	Files []string
 	// Opaque means that Files may not be the compiler, as with a wrapper, so only [Tool.Version] tells when it changes.
 	Opaque bool
+	// Options tell the compiler where its parts are on this machine. They do not change what it makes.
+	Options []string
 
 	noLibrary error
+	names     []named
+	wrapper   *wrapperState
+}
+
+// named is one of a tool's files by one of the names that it is loaded by.
+type named struct {
+	path, resolved string
+	stamp          depgraph.Stamp // when it was found
+}
+
+type wrapperState struct {
+	version  atomic.Pointer[string] // the first that it reported
+	replaced atomic.Bool            // it has since reported another
 }
 
 // Install tells how to get the compiler on this system.
@@ -42,134 +55,91 @@ func (c Compiler) Install() string {
 	return sdk
 }
 
-// FindProgram looks for a program on PATH, then under VULKAN_SDK.
-func FindProgram(name string) (string, error) {
-	candidates := []string{name}
-	if sdk := os.Getenv("VULKAN_SDK"); sdk != "" {
-		candidates = append(candidates, filepath.Join(sdk, "bin", name), filepath.Join(sdk, "Bin", name))
-	}
-	for _, candidate := range candidates {
-		if found, err := exec.LookPath(candidate); err == nil {
-			return found, nil
-		}
-	}
-	return "", fmt.Errorf("%s is not on PATH or under VULKAN_SDK", name)
-}
-
-// Find locates a compiler: at path if that is not empty, else as [FindProgram] does.
-func Find(c Compiler, path string) (*Tool, error) {
-	if path == "" {
-		found, err := FindProgram(string(c))
-		if err != nil {
-			return nil, err
-		}
-		return inspectTool(c, found)
-	}
-	found, err := exec.LookPath(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not at %s, or cannot be run", c, path)
-	}
-	return inspectTool(c, found)
-}
-
-func inspectTool(c Compiler, found string) (*Tool, error) {
-	found, err := filepath.Abs(found)
-	if err != nil {
-		return nil, err
-	}
-	resolved, err := filepath.EvalSymlinks(found)
-	if err != nil {
-		return nil, err
-	}
-	tool := &Tool{Compiler: c, Executable: found, Files: []string{resolved}, Opaque: true}
-	// A link to a program of another name is a launcher, which goes by the name it was called by.
-	if !isNative(resolved) || !strings.HasPrefix(strings.ToLower(filepath.Base(resolved)), string(c)) && resolved != found {
-		tool.noLibrary = errors.New("the executable is a wrapper")
-		return tool, nil
-	}
-	tool.Executable = resolved
-	tool.noLibrary = errors.New("its library is not beside it")
-	tool.findLibraries()
-	return tool, nil
-}
-
-func isNative(path string) bool {
-	magic := make([]byte, 4)
-	if file, err := os.Open(path); err == nil {
-		_, _ = io.ReadFull(file, magic) // a short file matches nothing
-		_ = file.Close()
-	}
-	return slices.ContainsFunc([]string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(prefix string) bool { return bytes.HasPrefix(magic, []byte(prefix)) })
-}
-
-// findLibraries looks where the Vulkan SDK, release archives and system packages put them.
-func (t *Tool) findLibraries() {
-	backend := t.Compiler.backend()
-	bin := filepath.Dir(t.Executable)
-	dirs := []string{bin}
-	var overrides []string
-	if runtime.GOOS != "windows" {
-		machine := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
-		for _, lib := range []string{"lib", "lib64", "lib/" + machine + "-linux-gnu"} {
-			dirs = append(dirs, filepath.Join(bin, "..", lib))
-		}
-		if filepath.Base(bin) == "bin" && (filepath.Dir(bin) == "/usr" || filepath.Dir(bin) == "/usr/local") {
-			dirs = dirs[1:] // a system's bin folder is long, and holds no libraries
-		}
-		overrides = filepath.SplitList(os.Getenv("LD_LIBRARY_PATH") + ":" + os.Getenv("DYLD_LIBRARY_PATH"))
-	}
-	for i, dir := range append(dirs, overrides...) {
-		names := relatedFiles(dir, backend.related)
-		for _, name := range names {
-			if file, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil && !slices.Contains(t.Files, file) {
-				t.Files = append(t.Files, file)
-			}
-		}
-		at := slices.IndexFunc(backend.libraries, func(name string) bool { return slices.Contains(names, name) })
-		if at < 0 {
-			continue
-		}
-		library := filepath.Join(dir, backend.libraries[at])
-		if i < len(dirs) && t.Library == "" && t.Opaque {
-			t.Library, t.Opaque = library, false
-		} else if i >= len(dirs) && t.Library != "" && !depgraph.SameFile(library, t.Library) {
-			t.Library, t.noLibrary = "", fmt.Errorf("the library search path offers it %s, which is not its own", library)
-		}
-	}
-}
-
-func relatedFiles(dir string, parts []string) []string {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(0) // what could not be listed cannot be loaded
-	all := slices.Clone(names)
-	names = slices.DeleteFunc(names, func(name string) bool {
-		if release, ok := strings.CutSuffix(name, "d.dll"); ok && slices.Contains(all, release+".dll") {
-			return true // the SDK's debug builds are huge, and never loaded
-		}
-		name = strings.ToLower(name)
-		return !slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) }) ||
-			!strings.Contains(name, ".so") && !strings.HasSuffix(name, ".dylib") && !strings.HasSuffix(name, ".dll")
+// Changed reports whether the compiler is known to have been replaced since it was found, even if
+// it was then put back. Its results are [Result.Volatile] from then on, so it must be found anew.
+func (t *Tool) Changed() bool {
+	return t.wrapper != nil && t.wrapper.replaced.Load() || slices.ContainsFunc(t.names, func(n named) bool {
+		stamp, _ := depgraph.StampOf(n.path) // a file that is gone has the zero stamp
+		return stamp != n.stamp
 	})
-	slices.Sort(names)
-	return names
 }
+
+// askAgain lets Changed know if what is behind a wrapper no longer has the version that it first reported.
+func (t *Tool) askAgain(ctx context.Context) {
+	if t.Opaque && t.wrapper != nil && t.wrapper.version.Load() != nil {
+		if _, err := t.Version(ctx); err != nil && ctx.Err() == nil {
+			t.wrapper.replaced.Store(true)
+		}
+	}
+}
+
+// IsWrapper reports whether the executable is a script or a launcher, which runs a compiler that is elsewhere.
+func (t *Tool) IsWrapper() bool { return errors.Is(t.noLibrary, errWrapper) }
+
+var errWrapper = errors.New("the executable is a wrapper")
 
 // Version runs the executable and returns what it says of itself.
 func (t *Tool) Version(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	flag := "--version"
-	if t.Compiler == Slangc {
-		flag = "-v"
-	}
+	flag := t.Compiler.backend().versionFlag
 	output, err := command(ctx, t.Executable, flag).CombinedOutput()
 	text := strings.Join(strings.Fields(string(output)), " ")
 	if err != nil {
 		return "", fmt.Errorf("%s %s failed (%w): %s", t.Executable, flag, err, text)
 	}
-	return strings.TrimSuffix(text, " Target: SPIR-V 1.0"), nil
+	text = strings.TrimSuffix(text, " Target: SPIR-V 1.0")
+	if t.wrapper != nil {
+		t.wrapper.version.CompareAndSwap(nil, &text)
+		t.wrapper.replaced.CompareAndSwap(false, *t.wrapper.version.Load() != text)
+	}
+	return text, nil
+}
+
+// CheckVersion compares what [Tool.Version] reported with a pin, if there is one. "1.9" accepts
+// 1.9.2607, but not 1.90 or 11.9, nor the version of a library that the compiler also reports.
+func (t *Tool) CheckVersion(reported, pin string) error {
+	own := reported
+	if cut := t.Compiler.backend().ownVersion; cut != nil {
+		own = cut(reported)
+	}
+	before, after := `(^|[^\w.-]|\bv)`, `($|\W)`
+	if isCommit, _ := regexp.MatchString(`^[0-9a-f]{7,}$`, pin); isCommit {
+		before, after = `(^|\W|-g)`, ``
+	}
+	if pin == "" || regexp.MustCompile(before+regexp.QuoteMeta(pin)+after).MatchString(own) {
+		return nil
+	}
+	return fmt.Errorf("%s is pinned to version %s, but %s says: %s", t.Compiler, pin, t.Executable, reported)
+}
+
+// ToolFile is a file that a compiler needs to run.
+type ToolFile struct {
+	Name string // its place, with forward slashes, such as bin/dxc or lib/libdxcompiler.so
+	Path string // on this machine
+}
+
+// Layout lists what a Linux compiler needs on a machine that has only a C library,
+// with the executable first. A library is there under each of its names.
+func (t *Tool) Layout() []ToolFile {
+	bin := filepath.Dir(t.Executable)
+	var files []ToolFile
+	add := func(path, resolved string) {
+		folder := "lib/"
+		if filepath.Dir(path) == bin {
+			folder = "bin/"
+		}
+		name := folder + filepath.Base(path)
+		files = when(!slices.ContainsFunc(files, func(f ToolFile) bool { return f.Name == name }), files, ToolFile{name, resolved})
+	}
+	add(t.Executable, t.Files[0])
+	for _, n := range t.names[1:] {
+		add(n.path, n.resolved)
+	}
+	for i := 0; i < len(files); i++ {
+		for _, path := range shippedLibraries(files[i].Path) {
+			add(path, path)
+		}
+	}
+	return files
 }

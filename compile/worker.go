@@ -6,37 +6,43 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A worker is this same program, started with workerArg. It exchanges gob
 // messages with its parent over its standard input and output:
 //
-//	parent: Tool        worker: Ready, or Err
-//	parent: Job         worker: Want, any number of times, each answered with File; then Result
+//	parent: Tool        worker: nothing, or Err
+//	parent: Job         worker: any number of Want and Identify, each of which is answered; then Result
 //
 // It ends when its input does, even in the middle of a job, so it cannot outlive its parent.
 const workerArg = "--compile-worker"
 
 type toWorker struct {
-	Tool       *Tool
+	Tool *Tool
+
 	Job        *Job
 	Preprocess bool
+	Lenient    bool
 	Forget     bool // drop the files of earlier jobs
-	File       []byte
-	Found      bool
+
+	Found    bool
+	Text     []byte
+	Digest   [32]byte
+	Identity string
 }
 
 type fromWorker struct {
-	Err    string
-	Want   string
-	Result *rawResult
-	Asked  []string // every file of the job, also those that the worker remembered
-	Peak   int64    // the most memory that the worker has used
+	Err      string
+	Want     string
+	Identify string
+	Result   *rawResult
+	Asked    []string // every file of the job, also those that the worker remembered
+	Peak     int64    // the most memory that the worker has used
 }
 
 // maxGrowth is how far a worker may grow beyond its first job before it is replaced.
@@ -51,8 +57,7 @@ type worker struct {
 	stderr firstBytes
 	exited chan struct{}
 
-	view      view              // whose files the worker remembers
-	found     map[string]string // those files, as in a reader
+	view      view // whose files the worker remembers
 	firstPeak int64
 	spent     bool
 }
@@ -75,6 +80,7 @@ func startWorker(ctx context.Context, tool *Tool, root string) (*worker, error) 
 		cmd: exec.Command(self, workerArg), pipes: [2]*os.File{input, output}, exited: make(chan struct{}),
 		send: gob.NewEncoder(input), answer: gob.NewDecoder(bufio.NewReaderSize(output, 64<<10)),
 	}
+	w.stderr.limit = maxLogBytes
 	w.cmd.Args[0] = os.Args[0]
 	w.cmd.Dir, w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr = root, childIn, childOut, &w.stderr
 	w.cmd.Env = append(workerEnvironment(), os.Environ()...)
@@ -101,32 +107,31 @@ func startWorker(ctx context.Context, tool *Tool, root string) (*worker, error) 
 }
 
 func (w *worker) run(ctx context.Context, job *Job, preprocess bool, read *reader) (rawResult, error) {
-	defer context.AfterFunc(ctx, w.kill)()
-	message := &toWorker{Job: job, Preprocess: preprocess, Forget: w.view != read.view}
-	if message.Forget {
-		w.view, w.found = read.view, map[string]string{}
-	}
-	// Files are fetched through a reader of their own, so that the job's has them in the order of the search.
-	fetch := &reader{view: read.view, found: w.found}
+	keepAlive := context.AfterFunc(ctx, w.kill)
+	defer func() { w.spent = !keepAlive() || w.spent }()
+	message := &toWorker{Job: job.placed(), Preprocess: preprocess, Lenient: read.lenient, Forget: w.view != read.view}
+	w.view = read.view
 	for {
 		reply, err := w.exchange(ctx, message)
-		if err != nil {
+		switch {
+		case err != nil:
 			return rawResult{}, err
-		}
-		if reply.Result == nil {
+		case reply.Identify != "":
+			message = &toWorker{Identity: read.identify(reply.Identify)}
+		case reply.Result == nil:
 			message = &toWorker{}
-			message.File, message.Found = fetch.read(reply.Want)
-			continue
+			// The job's own reader hears of the file later, in the order of the search.
+			if f := newReader(read.view).file(reply.Want); f != nil {
+				message.Found, message.Text, message.Digest = true, f.text, f.digest
+			}
+		default:
+			for _, name := range reply.Asked {
+				read.file(name)
+			}
+			w.firstPeak = cmp.Or(w.firstPeak, reply.Peak)
+			w.spent = reply.Peak > w.firstPeak+maxGrowth
+			return *reply.Result, nil
 		}
-		for _, name := range reply.Asked {
-			read.note(name, w.found[name], w.found[name] != "")
-		}
-		if fetch.err != nil {
-			read.err, w.view = fetch.err, view{} // the next job must meet the error too
-		}
-		w.firstPeak = cmp.Or(w.firstPeak, reply.Peak)
-		w.spent = reply.Peak > w.firstPeak+maxGrowth || ctx.Err() != nil
-		return *reply.Result, nil
 	}
 }
 
@@ -136,13 +141,13 @@ func (w *worker) exchange(ctx context.Context, message *toWorker) (reply fromWor
 	}
 	w.spent = true
 	w.kill()
-	<-w.exited
 	if ctx.Err() != nil {
 		return reply, context.Cause(ctx)
 	}
+	<-w.exited
 	// The Go runtime follows the first line with a dump that says nothing of the compiler.
-	first, _, _ := strings.Cut(strings.TrimSpace(w.stderr.String()), "\n")
-	return reply, fmt.Errorf("it crashed (%s)", cmp.Or(first, w.cmd.ProcessState.String()))
+	first, _, _ := strings.Cut(strings.TrimSpace(string(w.stderr.Bytes())), "\n")
+	return reply, crash(cmp.Or(first, w.cmd.ProcessState.String()))
 }
 
 func (w *worker) alive() bool {
@@ -154,7 +159,13 @@ func (w *worker) alive() bool {
 	}
 }
 
-func (w *worker) kill() { _ = w.cmd.Process.Kill() } // it may be gone already
+// kill ends the process, and at once any exchange with it.
+func (w *worker) kill() {
+	_ = w.cmd.Process.Kill() // it may be gone already
+	for _, pipe := range w.pipes {
+		_ = pipe.SetDeadline(time.Now()) // Windows has none, and the pipe breaks with the process
+	}
+}
 
 func (w *worker) stop() {
 	w.kill()
@@ -164,22 +175,24 @@ func (w *worker) stop() {
 	}
 }
 
+const maxLogBytes = 1 << 20
+
 // firstBytes keeps the start of what a process prints.
 type firstBytes struct {
-	mu   sync.Mutex
-	text []byte
+	limit int
+	mu    sync.Mutex
+	text  []byte
 }
 
 func (f *firstBytes) Write(p []byte) (int, error) {
-	const limit = 1 << 20
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.text = append(f.text, p[:min(len(p), limit-len(f.text))]...)
+	f.text = append(f.text, p[:min(len(p), f.limit-len(f.text))]...)
 	return len(p), nil
 }
 
-func (f *firstBytes) String() string {
+func (f *firstBytes) Bytes() []byte {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return string(f.text)
+	return f.text
 }

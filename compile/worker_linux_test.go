@@ -20,37 +20,43 @@ type saboteur struct {
 	signal syscall.Signal
 }
 
-func (s saboteur) Read(name string) ([]byte, error) {
-	if name == "trap.h" {
-		for _, pid := range testkit.Children(os.Getpid()) {
-			_ = syscall.Kill(pid, s.signal)
-		}
+// Identify is asked for only once the compiler has met two headers with one text.
+func (s saboteur) Identify(name string) (string, error) {
+	for _, pid := range testkit.Children(os.Getpid()) {
+		_ = syscall.Kill(pid, s.signal)
 	}
-	return s.Snapshot.Read(name)
+	return s.Snapshot.Identify(name)
 }
 
-func TestAWorkerThatCrashesOrHangsFailsOneJob(t *testing.T) {
+func TestAWorkerThatCrashesOrHangsCostsAtMostOneJob(t *testing.T) {
 	testkit.Need(t, "glslc")
-	p := newProject(t, compile.Glslc, map[string]string{"main.hlsl": "#include \"trap.h\"\nfloat4 main() : SV_Target { return 1; }", "trap.h": ""})
+	p := newProject(t, compile.Glslc, map[string]string{
+		"main.hlsl": "#include \"a.h\"\n#include \"b.h\"\nfloat4 main() : SV_Target { return 1; }", "a.h": "#pragma once\n", "b.h": "#pragma once\n",
+	})
 	job := compile.Job{Source: "main.hlsl"}
-	for signal, want := range map[syscall.Signal]string{syscall.SIGKILL: "it crashed (signal: killed)", syscall.SIGSTOP: "it did not finish within 500ms"} {
-		p.needTuned()
-		if signal == syscall.SIGSTOP {
-			p.tuned.Timeout = 500 * time.Millisecond
-		}
-		result, err := p.tuned.Compile(t.Context(), p.tool, p.complete(job), saboteur{depgraph.NewSnapshot(p.dir, nil), signal})
+	sabotaged := func(signal syscall.Signal) *compile.Result {
+		p.needWorker()
+		result, err := p.workers.Compile(t.Context(), p.tool, p.complete(job), saboteur{depgraph.NewSnapshot(p.dir, nil), signal})
 		testkit.Must(t, err)
-		testkit.Contains(t, result.Diagnostics.Error(), "main.hlsl: error: glslc failed: "+want)
-		p.tuned.Timeout = compile.DefaultTimeout
-		if next := p.runOn(p.tuned, job); next.Code == nil || next.WhyNoWorker != nil {
+		p.workers.Timeout = compile.DefaultTimeout
+		if next := p.runOn(p.workers, job); next.Code == nil || next.WhyNoWorker != nil {
 			t.Errorf("the next job gave %v on %v", next.Diagnostics, next.WhyNoWorker)
 		}
+		return result
 	}
-	p.tuned.Close()
+	result := sabotaged(syscall.SIGKILL)
+	testkit.Contains(t, result.WhyNoWorker.Error(), "it crashed (signal: killed)")
+	equal(t, "the executable's code", string(result.Code), string(p.run(job).Code))
+
+	p.workers.Timeout = 500 * time.Millisecond
+	result = sabotaged(syscall.SIGSTOP)
+	testkit.Contains(t, result.Diagnostics.Error(), "main.hlsl: error: glslc failed: it did not finish within 500ms")
+	equal(t, "being transient", result.Transient, true)
+	p.workers.Close()
 	equal(t, "the number of workers left", len(testkit.Children(os.Getpid())), 0)
 }
 
-func TestWrappersAndBrokenLibrariesTakeTheGeneralPath(t *testing.T) {
+func TestWrappersAndBrokenLibrariesRunTheExecutable(t *testing.T) {
 	testkit.Need(t, "glslc")
 	p := newProject(t, compile.Glslc, map[string]string{"main.hlsl": "float4 main() : SV_Target { return VALUE; }"})
 	job := compile.Job{Source: "main.hlsl"}
@@ -73,12 +79,12 @@ func TestWrappersAndBrokenLibrariesTakeTheGeneralPath(t *testing.T) {
 
 	marker := filepath.Join(t.TempDir(), "pid")
 	wrap("sleep 600 & echo $! > " + marker + "; wait")
-	p.tuned.Timeout = 500 * time.Millisecond
+	p.workers.Timeout = 500 * time.Millisecond
 	testkit.Contains(t, p.run(job).Diagnostics.Error(), "did not finish")
 	pid, err := strconv.Atoi(strings.TrimSpace(string(testkit.Read(t, marker))))
 	testkit.Must(t, err)
 	testkit.AwaitExit(t, pid)
-	p.tuned.Timeout = compile.DefaultTimeout
+	p.workers.Timeout = compile.DefaultTimeout
 
 	genuine.Library, p.tool = filepath.Join(p.dir, "main.hlsl"), &genuine
 	job.Flags = []string{"-DVALUE=7"}

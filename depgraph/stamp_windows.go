@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/disk"
 )
 
 func stampOf(path string) (Stamp, error) {
@@ -14,7 +16,7 @@ func stampOf(path string) (Stamp, error) {
 	if err != nil {
 		return Stamp{}, err
 	}
-	if !info.Mode().IsRegular() {
+	if !disk.IsFile(info) {
 		return Stamp{}, fs.ErrNotExist
 	}
 	// os.Stat leaves out the change time. Asking for no access never gets in an editor's way.

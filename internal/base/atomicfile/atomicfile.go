@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/disk"
 )
 
 // Batch replaces several files. Nothing is replaced until all are written, so a full disk changes none.
@@ -22,7 +24,7 @@ type Batch struct {
 // Stage writes data beside path, making folders as needed.
 func (b *Batch) Stage(path string, data []byte) error {
 	path, temporary := b.names(path)
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a device or a pipe must not be replaced
+	if info, err := os.Stat(path); err == nil && !disk.IsFile(info) { // a device or a pipe must not be replaced
 		return os.WriteFile(path, data, 0o666)
 	}
 	b.staged = append(b.staged, [2]string{temporary, path})
@@ -40,7 +42,7 @@ func (b *Batch) Stage(path string, data []byte) error {
 // names returns the file that a path leads to, and the temporary one beside it.
 func (b *Batch) names(path string) (final, temporary string) {
 	if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		if resolved, err := disk.RealPath(path); err == nil {
 			path = resolved
 		}
 	}
@@ -77,7 +79,7 @@ func (b *Batch) Discard() {
 
 // Write replaces one file now, unless it already holds data. Nothing else may be staged.
 func (b *Batch) Write(path string, data []byte) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == int64(len(data)) {
+	if info, err := os.Stat(path); err == nil && disk.IsFile(info) && info.Size() == int64(len(data)) {
 		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 			b.Keep(path)
 			return nil

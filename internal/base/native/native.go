@@ -96,6 +96,14 @@ func PinSlice[T any](a *Arena, values []T) uintptr {
 // String returns the address of a C string.
 func (a *Arena) String(s string) uintptr { return PinSlice(a, append([]byte(s), 0)) }
 
+// Bytes returns the address of data that the library only reads, and whose length it is told. It is never 0.
+func (a *Arena) Bytes(data []byte) uintptr {
+	if len(data) == 0 {
+		return a.String("")
+	}
+	return PinSlice(a, data)
+}
+
 // Free ends every loan.
 func (a *Arena) Free() { a.pinner.Unpin() }
 

@@ -15,3 +15,7 @@ func (a *Arena) Wide(s string) uintptr { return PinSlice(a, append([]rune(s), 0)
 
 // FromWide reads a wchar_t string.
 func FromWide(address uintptr) string { return string(Terminated[rune](address)) }
+
+// OnLargeStack calls a function whose calls into libraries need as much stack as a C
+// program has. The caller must be locked to the main thread, which here has that much.
+func OnLargeStack(f func()) { f() }

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/compile"
@@ -30,7 +32,7 @@ type recording struct {
 	Args           []string
 	Stdout, Stderr string
 	Exit           int
-	Output         []byte
+	Outputs        map[string][]byte
 }
 
 // Main is the TestMain of packages that compile.
@@ -47,20 +49,14 @@ func Main(m *testing.M) {
 }
 
 func replay(compiler string, args []string) (int, error) {
-	hash, output := sha256.New(), ""
-	r := recording{Args: slices.Clone(args)}
-	if at := slices.IndexFunc(args, func(arg string) bool { return arg == "-o" || arg == "-Fo" }); at >= 0 {
-		output, r.Args[at+1] = args[at+1], "OUTPUT"
-		mirror := os.DirFS(filepath.Dir(output))
-		if err := fs.WalkDir(mirror, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				data, _ := fs.ReadFile(mirror, name) // if it fails, no recording matches
-				fmt.Fprintf(hash, "%q %q\n", name, data)
-			}
-			return err
-		}); err != nil {
-			return 0, err
-		}
+	hash := sha256.New()
+	r := recording{Args: args}
+	inputs, err := mirrorFiles()
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		fmt.Fprintf(hash, "%q %q\n", name, inputs[name])
 	}
 	fmt.Fprintf(hash, "%q", r.Args)
 	file := filepath.Join(Root(), "internal", "tools", "testkit", "testdata", fmt.Sprintf("%s-%x.json", compiler, hash.Sum(nil)[:6]))
@@ -72,8 +68,14 @@ func replay(compiler string, args []string) (int, error) {
 		if err := cmd.Run(); cmd.ProcessState == nil {
 			return 0, err
 		}
-		r.Stdout, r.Stderr, r.Exit = stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()
-		r.Output, _ = os.ReadFile(output) // a failure leaves none
+		dir, _ := os.Getwd() // mirrorFiles has checked it
+		top, _, _ := strings.Cut(dir, mirrorFolder)
+		anywhere := strings.NewReplacer(top+mirrorFolder, "/"+mirrorFolder)
+		r.Stdout, r.Stderr, r.Exit = anywhere.Replace(stdout.String()), anywhere.Replace(stderr.String()), cmd.ProcessState.ExitCode()
+		if r.Outputs, err = mirrorFiles(); err != nil {
+			return 0, err
+		}
+		maps.DeleteFunc(r.Outputs, func(name string, _ []byte) bool { return inputs[name] != nil })
 		data, err := json.MarshalIndent(r, "", " ")
 		if err = errors.Join(err, os.WriteFile(file, append(data, '\n'), 0o666)); err != nil {
 			return 0, err
@@ -85,10 +87,34 @@ func replay(compiler string, args []string) (int, error) {
 	}
 	fmt.Print(r.Stdout)
 	fmt.Fprint(os.Stderr, r.Stderr)
-	if r.Output != nil {
-		return r.Exit, os.WriteFile(output, r.Output, 0o666)
+	for name, data := range r.Outputs {
+		if err := os.WriteFile(name, data, 0o666); err != nil {
+			return 0, err
+		}
 	}
 	return r.Exit, nil
+}
+
+const mirrorFolder = "shaderbuild-mirror"
+
+// mirrorFiles returns the files of the mirror that this process runs in, if any, by their paths from the working folder.
+func mirrorFiles() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	dir, err := os.Getwd()
+	top, _, inMirror := strings.Cut(dir, mirrorFolder)
+	if !inMirror {
+		return files, err
+	}
+	return files, filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		name, err := filepath.Rel(dir, path)
+		if err == nil {
+			files[name], err = os.ReadFile(path)
+		}
+		return err
+	})
 }
 
 // WithCompilers runs a test against the real compilers, and, unless they are only glslc, also against recordings.

@@ -1,0 +1,134 @@
+package compile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+)
+
+// Launcher runs a command, here or on another machine. An error means that it has no outcome.
+type Launcher func(ctx context.Context, cmd *Command) (*Outcome, error)
+
+// Command is one run of a compiler's executable, with all that it needs. Its paths are clean
+// and relative, and have forward slashes. It runs the same under any top folder.
+type Command struct {
+	Tool    *Tool
+	Args    []string // without the program
+	Dir     string   // the working folder, from the top
+	Inputs  []Input  // sorted by path
+	Folders []string // those that must exist, from the top; Dir is one
+	// Outputs start at Dir. One that ends in a slash is a folder, and stands for the files in it.
+	Outputs []string
+	// Leaky means that the compiler may read other files of this machine, so the command cannot run on another.
+	Leaky bool
+}
+
+// Input is a file or a symbolic link.
+type Input struct {
+	Path string // from the top
+	Data []byte // shared between commands, and never changed
+	Link string // a link's target
+}
+
+// Outcome is what a command did.
+type Outcome struct {
+	ExitCode       int
+	Crash          string // how it ended, if not by exiting
+	Stdout, Stderr []byte
+	Outputs        map[string][]byte // those that it wrote, by their path from Dir
+}
+
+// launchHere runs a command in a temporary folder.
+func launchHere(ctx context.Context, c *Command) (*Outcome, error) {
+	if err := checkBatchArgs(c.Tool.Executable, c.Args); err != nil {
+		return nil, err
+	}
+	top, err := os.MkdirTemp("", "shaderbuild-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(top)
+	if err := c.writeInputs(top); err != nil {
+		return nil, err
+	}
+	stdout, stderr := firstBytes{limit: depgraph.MaxSourceBytes}, firstBytes{limit: maxLogBytes}
+	cmd := command(ctx, c.Tool.Executable, c.Args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(top, c.Dir), &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), c.Tool.Compiler.backend().environment...)
+	err = cmd.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		return nil, err
+	}
+	outcome := &Outcome{ExitCode: cmd.ProcessState.ExitCode(), Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Outputs: c.readOutputs(cmd.Dir)}
+	if crashed(cmd.ProcessState) {
+		outcome.Crash = cmd.ProcessState.String()
+	}
+	return outcome, nil
+}
+
+func (c *Command) writeInputs(top string) error {
+	for _, folder := range c.Folders {
+		if err := os.MkdirAll(filepath.Join(top, folder), 0o777); err != nil {
+			return err
+		}
+	}
+	for _, input := range c.Inputs {
+		var err error
+		if at := filepath.Join(top, input.Path); input.Link != "" {
+			err = os.Symlink(input.Link, at)
+		} else {
+			err = os.WriteFile(at, input.Data, 0o666)
+		}
+		// Where letter case is ignored, two inputs can be one.
+		if err != nil && !errors.Is(err, os.ErrExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Command) readOutputs(dir string) map[string][]byte {
+	outputs := map[string][]byte{}
+	for _, output := range c.Outputs {
+		names := []string{output}
+		if strings.HasSuffix(output, "/") {
+			entries, _ := os.ReadDir(filepath.Join(dir, output)) // as good as empty
+			for _, entry := range entries {
+				names = append(names, output+entry.Name())
+			}
+		}
+		for _, name := range names {
+			if data, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
+				outputs[name] = data
+			}
+		}
+	}
+	return outputs
+}
+
+func command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = time.Second
+	isolate(cmd)
+	return cmd
+}
+
+// checkBatchArgs guards the one case in which Windows starts a shell unasked: a wrapper that is a batch file.
+func checkBatchArgs(program string, args []string) error {
+	if extension := strings.ToLower(filepath.Ext(program)); runtime.GOOS != "windows" || extension != ".bat" && extension != ".cmd" {
+		return nil
+	}
+	if at := slices.IndexFunc(args, func(arg string) bool { return strings.ContainsAny(arg, `&|<>^%!"()`) }); at >= 0 {
+		return fmt.Errorf("cmd.exe would interpret %q on its way to the batch file %s; name the compiler's .exe in the manifest", args[at], program)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package compile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+)
+
+// file is a source as a compiler should see it. What is worked out from its text is worked out once, for all jobs.
+type file struct {
+	text   []byte
+	digest [sha256.Size]byte
+
+	outline     func() *outline
+	imports     func() []source.Import
+	attributes  func() []span // each [shader("stage")]
+	bindingLine func() int    // of the first vk::binding, or 0
+}
+
+func newFile(text []byte, digest [sha256.Size]byte) *file {
+	return &file{
+		text: text, digest: digest,
+		outline:     sync.OnceValue(func() *outline { return outlineOf(text) }),
+		imports:     sync.OnceValue(func() []source.Import { return slices.Collect(source.Imports(text)) }),
+		attributes:  sync.OnceValue(func() []span { return slices.Collect(sequences(text, "[", "shader", "(", anyToken, ")", "]")) }),
+		bindingLine: sync.OnceValue(func() int { return findBinding(text) }),
+	}
+}
+
+// shelf keeps the files of one [Files]. It is safe for concurrent use.
+type shelf struct {
+	Files
+	loaded sync.Map // by path, a func() (*file, error)
+}
+
+// load returns nil if there is no such file.
+func (s *shelf) load(name string) (*file, error) {
+	load, ok := s.loaded.Load(name)
+	if !ok {
+		load, _ = s.loaded.LoadOrStore(name, sync.OnceValues(func() (*file, error) { return s.decode(name) }))
+	}
+	return load.(func() (*file, error))()
+}
+
+func (s *shelf) decode(name string) (*file, error) {
+	data, err := s.Read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if path.Ext(name) != precompiledModule {
+		data = source.Text(data)
+	}
+	return newFile(data, sha256.Sum256(data)), nil
+}
+
+// span is a stretch of a file's text.
+type span struct{ start, end, line int }
+
+// anyToken stands for any one token in the pattern of [sequences].
+const anyToken = ""
+
+// sequences yields the places where a text has the tokens of a pattern in a row.
+func sequences(text []byte, pattern ...string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		if slices.ContainsFunc(pattern, func(word string) bool { return !bytes.Contains(text, []byte(word)) }) {
+			return
+		}
+		var match span
+		matched := 0
+		for t := range source.Tokens(text) {
+			if pattern[matched] != anyToken && !t.Is(pattern[matched]) {
+				matched = 0
+			}
+			if matched == 0 && !t.Is(pattern[0]) {
+				continue
+			}
+			if matched == 0 {
+				match = span{start: t.Start, line: t.Line}
+			}
+			match.end, matched = t.End, (matched+1)%len(pattern)
+			if matched == 0 && !yield(match) {
+				return
+			}
+		}
+	}
+}
+
+// edit replaces a stretch of text.
+type edit struct {
+	span
+	with string
+}
+
+// applyEdits returns the text with edits that do not overlap. It keeps the line ends of what they replace.
+func applyEdits(text []byte, edits []edit) []byte {
+	if len(edits) == 0 {
+		return text
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return a.start - b.start })
+	edited, done := make([]byte, 0, len(text)+256), 0
+	for _, e := range edits {
+		lines := bytes.Count(text[e.start:e.end], []byte("\n"))
+		edited = append(append(edited, text[done:e.start]...), e.with+strings.Repeat("\n", lines)...)
+		done = e.end
+	}
+	return append(edited, text[done:]...)
+}

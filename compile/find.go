@@ -1,0 +1,169 @@
+package compile
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// FindProgram looks for a program on PATH, then under VULKAN_SDK.
+func FindProgram(name string) (string, error) {
+	for found := range installed(name) {
+		return found, nil
+	}
+	return "", fmt.Errorf("%s is not on PATH or under VULKAN_SDK", name)
+}
+
+// installed yields every program of a name on PATH and under VULKAN_SDK, each once.
+func installed(name string) iter.Seq[string] {
+	dirs := filepath.SplitList(os.Getenv("PATH"))
+	if sdk, err := filepath.Abs(os.Getenv("VULKAN_SDK")); err == nil && os.Getenv("VULKAN_SDK") != "" {
+		dirs = append(dirs, filepath.Join(sdk, "bin"), filepath.Join(sdk, "Bin"))
+	}
+	return func(yield func(string) bool) {
+		var seen []string
+		for _, dir := range dirs {
+			if !filepath.IsAbs(dir) { // a checkout must not be able to plant a compiler
+				continue
+			}
+			found, err := exec.LookPath(filepath.Join(dir, name))
+			if err != nil || slices.ContainsFunc(seen, func(other string) bool { return depgraph.SameFile(other, found) }) {
+				continue
+			}
+			if !yield(found) {
+				return
+			}
+			seen = append(seen, found)
+		}
+	}
+}
+
+// Find locates a compiler: at path if that is not empty, else as [FindProgram] does. It runs nothing.
+func Find(c Compiler, path string) (*Tool, error) {
+	if path == "" {
+		found, err := FindProgram(string(c))
+		if err != nil {
+			return nil, err
+		}
+		return inspect(c, found, thisSystem())
+	}
+	found, err := exec.LookPath(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not at %s, or cannot be run", c, path)
+	}
+	return inspect(c, found, thisSystem())
+}
+
+// FindFor is [Find] for jobs of one format. Where several copies are installed, it passes over those that
+// cannot make the format. That takes a small compile, whose verdict is kept in verdicts unless that is nil.
+func FindFor(ctx context.Context, c Compiler, format Format, path string, verdicts cache.Store) (*Tool, error) {
+	tool, err := Find(c, path)
+	if err != nil {
+		return nil, err
+	}
+	backend := c.backend()
+	if path == "" && backend.someBuildsLack {
+		tool = firstAble(ctx, tool, format, verdicts)
+	}
+	if backend.equip != nil {
+		backend.equip(tool, format)
+	}
+	return tool, nil
+}
+
+// firstAble falls back on the first copy, whose jobs then fail with the way out.
+func firstAble(ctx context.Context, first *Tool, format Format, verdicts cache.Store) *Tool {
+	copies := slices.Collect(installed(string(first.Compiler)))
+	if len(copies) < 2 {
+		return first
+	}
+	for _, path := range copies {
+		if tool, err := inspect(first.Compiler, path, thisSystem()); err == nil && !tool.lacks(ctx, format, verdicts) {
+			return tool
+		}
+	}
+	return first
+}
+
+func (t *Tool) lacks(ctx context.Context, format Format, verdicts cache.Store) bool {
+	const lacking, able = "lacks the format", "makes the format"
+	key := sha256.Sum256(fmt.Append(nil, able, format, t.names))
+	keep := verdicts != nil && !t.Opaque
+	if keep {
+		if verdict, ok := verdicts.Get(ctx, key); ok {
+			return string(verdict) == lacking
+		}
+	}
+	err := t.Try(ctx, format)
+	lacks := slices.ContainsFunc(diag.From(err), func(d diag.Diagnostic) bool { return d.Kind == cannotMakeFormat })
+	if keep && lacks {
+		verdicts.Put(ctx, key, []byte(lacking))
+	} else if keep && err == nil {
+		verdicts.Put(ctx, key, []byte(able))
+	}
+	return lacks
+}
+
+// Try compiles an empty shader with the executable, and returns what went wrong.
+func (t *Tool) Try(ctx context.Context, format Format) error {
+	job := &Job{Compiler: t.Compiler, Language: GLSL, Format: format, Source: "empty", Entry: "main", Stage: spirv.Compute, Target: spirv.Vulkan11}
+	text := oneFile("#version 450\nvoid main() {}\n")
+	if job.Check() != nil {
+		job.Language, job.ShaderModel, text = HLSL, "6.0", "[numthreads(1, 1, 1)] void main() {}\n"
+	}
+	runner := &Runner{Timeout: DefaultTimeout, NoWorkers: true}
+	result, err := runner.Compile(ctx, t, job, text)
+	if err != nil || result.Code != nil {
+		return err
+	}
+	return result.Diagnostics
+}
+
+// Makes reports whether any copy of the compiler can make a format.
+func (c Compiler) Makes(format Format) bool {
+	return format == SPIRV || c.backend().libraryFormats[DXIL]
+}
+
+// oneFile is [Files] in which the source is all there is.
+type oneFile string
+
+func (f oneFile) Read(name string) ([]byte, error) {
+	if name != "empty" {
+		return nil, fs.ErrNotExist
+	}
+	return []byte(f), nil
+}
+func (oneFile) Spell(name string) (string, error)    { return name, nil }
+func (oneFile) Identify(name string) (string, error) { return name, nil }
+
+// Unpacked describes a compiler for Linux on some architecture, such as "amd64", that lies on a
+// machine of any kind. It is for a [Launcher] to run elsewhere, with the files of [Tool.Layout].
+func Unpacked(c Compiler, executable, architecture string) (*Tool, error) {
+	return inspect(c, executable, system{"linux", architecture, nil})
+}
+
+// system is what a compiler runs on.
+type system struct {
+	os, architecture string
+	libraryPath      []string // the folders that its loader searches first
+}
+
+func thisSystem() system {
+	s := system{os: runtime.GOOS, architecture: runtime.GOARCH}
+	if s.os != "windows" {
+		s.libraryPath = filepath.SplitList(os.Getenv("LD_LIBRARY_PATH") + ":" + os.Getenv("DYLD_LIBRARY_PATH"))
+	}
+	return s
+}

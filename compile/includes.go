@@ -1,0 +1,193 @@
+package compile
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+)
+
+// includeGraph is the files that a job may read, found without a preprocessor.
+//
+// Each name in an #include, under any branch, is looked for wherever the compiler could search,
+// so whichever file it would pick is here. A name that a macro makes cannot be tied to its
+// directive: such loose names are looked for beside every file.
+type includeGraph struct {
+	job   *Job
+	read  *reader
+	nodes map[string]*node // by [includeGraph.key]
+	order []*node
+
+	search   []string // the include path
+	loose    []string
+	guessed  []*node // what the loose names led to
+	computed bool    // some #include takes its name from a macro
+	leaks    bool    // the compiler may look at files that are not here
+}
+
+type node struct {
+	*file
+	name    string
+	dirs    []string  // its own folder, then those of its includers if the compiler searches them
+	targets [][]*node // for each #include, what it may lead to
+}
+
+func newIncludeGraph(job *Job, read *reader) *includeGraph {
+	g := &includeGraph{job: job, read: read, nodes: map[string]*node{}, search: slices.Clone(job.Include)}
+	for _, d := range job.Defines {
+		g.mentionQuoted(d.Value)
+	}
+	named := g.readFlags()
+	g.visit(job.Source, nil)
+	for _, name := range named {
+		g.visit(name, nil)
+	}
+	g.guess()
+	return g
+}
+
+// readFlags takes up the folders in raw flags, and returns what may be the names of files.
+func (g *includeGraph) readFlags() (named []string) {
+	previous := ""
+	for flag := range g.job.flags() {
+		dir, joined := strings.CutPrefix(flag, "-I")
+		name := strings.TrimPrefix(flag[strings.IndexByte(flag, '=')+1:], "@")
+		switch {
+		case previous == "-I" || joined && dir != "":
+			g.search = append(g.search, depgraph.Normalize(dir))
+			g.leaks = g.leaks || depgraph.IsAbs(dir)
+		case !strings.HasPrefix(name, "-") && name != "":
+			g.mentionQuoted(name)
+			named = append(named, depgraph.Normalize(name))
+			isResponseFile := flag[0] == '@' // which can hold any flag
+			g.leaks = g.leaks || isResponseFile || depgraph.IsAbs(name) && g.read.file(name) != nil
+		}
+		previous = flag
+	}
+	return named
+}
+
+// key is the same for the spellings of a file that ".." makes, of which a cycle makes ever more.
+func (g *includeGraph) key(name string) string {
+	if path.Clean(name) == name {
+		return name
+	}
+	return depgraph.Join(g.read.identify(depgraph.Dir(name)), path.Base(name))
+}
+
+// visit adds a file, if it is there, with all that it may bring in. The compiler also searches the folders in inherited.
+func (g *includeGraph) visit(name string, inherited []string) *node {
+	f := g.read.file(name)
+	if f == nil {
+		return nil
+	}
+	key := g.key(name)
+	n, known := g.nodes[key]
+	if !known {
+		n = &node{file: f, name: name, dirs: []string{depgraph.Dir(name)}, targets: make([][]*node, len(f.outline().includes))}
+		g.nodes[key], g.order = n, append(g.order, n)
+		for _, mentioned := range f.outline().mentioned {
+			g.mention(mentioned)
+		}
+		g.leaks = g.leaks || f.outline().testsComputedName
+	}
+	before := len(n.dirs)
+	if g.job.Compiler.backend().searchesIncluders {
+		for _, dir := range inherited {
+			n.dirs = when(!slices.Contains(n.dirs, dir), n.dirs, dir)
+		}
+	}
+	if !known || len(n.dirs) > before {
+		g.follow(n)
+	}
+	return n
+}
+
+func (g *includeGraph) follow(n *node) {
+	for i, inc := range n.outline().includes {
+		if inc.name == "" {
+			g.computed = true
+		} else {
+			n.targets[i] = g.lookUp(inc.name, inc.quoted, n.dirs)
+		}
+	}
+	if imports := g.job.Compiler.backend().imports; imports != nil {
+		for _, name := range imports(n.file) {
+			g.lookUp(name, false, n.dirs)
+		}
+	}
+}
+
+// lookUp visits the files that a name may mean. All compilers take a quoted one from the first folder if it is there.
+func (g *includeGraph) lookUp(name string, quoted bool, dirs []string) (found []*node) {
+	for i, dir := range slices.Concat(dirs, g.search) {
+		n := g.visit(depgraph.Join(dir, name), dirs)
+		if n == nil {
+			continue
+		}
+		found = append(found, n)
+		g.leaks = g.leaks || depgraph.IsAbs(depgraph.Normalize(name))
+		if quoted && i == 0 {
+			break
+		}
+	}
+	return found
+}
+
+func (g *includeGraph) mention(name string) {
+	name = depgraph.Normalize(name)
+	g.loose = when(name != "." && !slices.Contains(g.loose, name), g.loose, name)
+}
+
+var quotedName = source.Pattern(`"([^"\n]+)"|<([^<>\s]+)>|'([^'\n]+)'|header name: (.+)`)
+
+// mentionQuoted takes up the quoted names in a macro's value or a compiler's message.
+func (g *includeGraph) mentionQuoted(text string) {
+	if !strings.ContainsAny(text, `"<':`) {
+		return
+	}
+	for _, match := range quotedName().FindAllStringSubmatch(text, -1) {
+		g.mention(strings.TrimSpace(strings.Join(match[1:], "")))
+	}
+}
+
+// guess looks for the loose names beside every file, until that finds no more.
+func (g *includeGraph) guess() {
+	for files := 0; files != len(g.order) && (len(g.loose) > 0 || g.computed); {
+		files = len(g.order)
+		var dirs []string
+		for _, n := range g.order {
+			dirs = when(!slices.Contains(dirs, n.dirs[0]), dirs, n.dirs[0])
+		}
+		if g.computed {
+			g.mentionOtherSpellings(slices.Concat(dirs, g.search))
+		}
+		g.guessed = nil
+		for _, name := range g.loose {
+			g.guessed = append(g.guessed, g.lookUp(name, false, dirs)...)
+		}
+	}
+}
+
+// mentionOtherSpellings covers a name that a macro pieces together. It could lead to
+// a file that is here under another name, in place of one that shadows it.
+func (g *includeGraph) mentionOtherSpellings(dirs []string) {
+	for _, n := range g.order {
+		for _, dir := range dirs {
+			if relative, err := filepath.Rel(dir, n.name); err == nil && filepath.IsLocal(relative) {
+				g.mention(relative)
+			}
+		}
+	}
+}
+
+// learnFrom looks for the files that a compiler's messages name, and reports whether it found new ones.
+func (g *includeGraph) learnFrom(log string) bool {
+	before := len(g.order)
+	g.mentionQuoted(log)
+	g.guess()
+	return len(g.order) > before
+}

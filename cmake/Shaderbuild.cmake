@@ -1,15 +1,14 @@
-# target_shaders(<target> [MANIFEST <file>] [OUTPUTS <file>...] [ARGS <argument>...])
+# target_shaders(<target> [MANIFEST <file>] [OUTPUTS <file>...] [VARS <name>=<value>...]
+#                [TOOLS <compiler>=<path or target>...] [HOT_RELOAD <condition>] [ARGS <argument>...])
 #
-# Runs shaderbuild before <target> is built, whenever something that the shaders
-# depend on has changed. Modules go to <current binary folder>/shaders, unless
-# ARGS has --out. OUTPUTS are the files that the manifest's [embed.cpp] names:
-# they join the target, and their folders its include path. shaderbuild leaves
-# unchanged files alone, so no C++ is compiled again without cause.
+# Runs shaderbuild before <target> is built. OUTPUTS are the files that the
+# manifest's [embed.cpp] or [embed.c] names. They are generated in the build tree,
+# and join the target and its include path. docs/cmake.md describes the rest.
 #
 # Set SHADERBUILD_EXECUTABLE if shaderbuild is neither beside this file nor on PATH.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
-  message(FATAL_ERROR "Shaderbuild.cmake needs CMake 3.21, the first with depfiles in every generator")
+  message(FATAL_ERROR "Shaderbuild.cmake needs CMake 3.21 or later")
 endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.21)
@@ -17,7 +16,7 @@ cmake_policy(VERSION 3.21)
 find_program(SHADERBUILD_EXECUTABLE shaderbuild HINTS "${CMAKE_CURRENT_LIST_DIR}" REQUIRED)
 
 function(target_shaders target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MANIFEST" "OUTPUTS;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MANIFEST;HOT_RELOAD" "OUTPUTS;VARS;TOOLS;ARGS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "target_shaders: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -30,31 +29,144 @@ function(target_shaders target)
   if(NOT name STREQUAL "shaderbuild.toml")
     message(FATAL_ERROR "target_shaders: MANIFEST must name a shaderbuild.toml")
   endif()
+  _shaderbuild_flags(flags)
+  _shaderbuild_folders(owner out generated)
 
   set(outputs "")
-  foreach(file IN LISTS arg_OUTPUTS)
-    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+  foreach(original IN LISTS arg_OUTPUTS)
+    cmake_path(ABSOLUTE_PATH original NORMALIZE)
+    _shaderbuild_refuse_old_copy(${target} "${original}")
+    _shaderbuild_in_build_tree("${original}" file)
     cmake_path(GET file PARENT_PATH folder)
     list(APPEND outputs "${file}")
-    target_include_directories(${target} PRIVATE "${folder}")
+    # A source may include the file by its name, or by its path from any folder of the project.
+    while(NOT original STREQUAL CMAKE_SOURCE_DIR AND folder MATCHES "/${owner}-shaders(/|$)")
+      target_include_directories(${target} BEFORE PRIVATE "${folder}")
+      cmake_path(GET folder PARENT_PATH folder)
+      cmake_path(GET original PARENT_PATH original)
+    endwhile()
   endforeach()
 
-  # The stamp is what the build tool dates; the real outputs keep their times when they do not change.
-  set(stamp "${CMAKE_CURRENT_BINARY_DIR}/${target}-shaders.stamp")
-  add_custom_command(
-    OUTPUT "${stamp}"
-    BYPRODUCTS ${outputs}
-    COMMAND "${SHADERBUILD_EXECUTABLE}" -C "${project}" --out "${CMAKE_CURRENT_BINARY_DIR}/shaders"
-            --depfile "${stamp}.d" --depfile-target "${stamp}" ${arg_ARGS}
-    COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
-    DEPENDS "${arg_MANIFEST}" "${SHADERBUILD_EXECUTABLE}"
-    DEPFILE "${stamp}.d"
-    COMMENT "Building the shaders of ${target}"
-    VERBATIM)
-  add_custom_target(${target}-shaders DEPENDS "${stamp}")
-  add_dependencies(${target} ${target}-shaders)
+  if(owner STREQUAL target)
+    # It runs in every build. It knows in milliseconds what has changed, deleted outputs and new
+    # files included, which no depfile can tell every generator. Unchanged files keep their times.
+    set(flags -C "${project}" --out "${out}" --generated "${generated}" ${flags})
+    add_custom_target(${target}-shaders
+      COMMAND "${SHADERBUILD_EXECUTABLE}" "${flags}"
+      BYPRODUCTS ${outputs}
+      WORKING_DIRECTORY "${CMAKE_BINARY_DIR}"
+      COMMENT "Checking the shaders of ${target}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    add_custom_target(${target}-watch
+      COMMAND "${SHADERBUILD_EXECUTABLE}" watch "${flags}"
+      WORKING_DIRECTORY "${CMAKE_BINARY_DIR}"
+      COMMAND_EXPAND_LISTS VERBATIM USES_TERMINAL)
+  endif()
+  add_dependencies(${target} ${owner}-shaders)
   target_sources(${target} PRIVATE ${outputs})
-  target_compile_features(${target} PRIVATE cxx_std_17)
+  if(CMAKE_CXX_COMPILER_LOADED)
+    target_compile_features(${target} PRIVATE cxx_std_17)
+  endif()
+  if(DEFINED arg_HOT_RELOAD)
+    target_compile_definitions(${target} PUBLIC "$<$<BOOL:${arg_HOT_RELOAD}>:SHADERBUILD_HOT_RELOAD>" PRIVATE "SHADERBUILD_OUT=\"${out}\"")
+  endif()
+endfunction()
+
+# The functions below read the variables of target_shaders.
+
+# Turns VARS, TOOLS and ARGS into shaderbuild's flags.
+function(_shaderbuild_flags result)
+  set(flags "")
+  foreach(variable IN LISTS arg_VARS)
+    list(APPEND flags --var "${variable}")
+  endforeach()
+  foreach(tool IN LISTS arg_TOOLS)
+    if(NOT tool MATCHES "^([^=]+)=(.+)$")
+      message(FATAL_ERROR "target_shaders: \"${tool}\" in TOOLS is not <compiler>=<path or target>")
+    endif()
+    if(TARGET "${CMAKE_MATCH_2}")
+      set(tool "${CMAKE_MATCH_1}=$<TARGET_FILE:${CMAKE_MATCH_2}>")
+    endif()
+    list(APPEND flags --tool "${tool}")
+  endforeach()
+  set(${result} ${flags} ${arg_ARGS} PARENT_SCOPE)
+endfunction()
+
+# Chooses where the outputs go, so that builds with different flags never share a file.
+# Targets that ask for the very same build share it, and the first of them is its owner.
+function(_shaderbuild_folders owner_result out_result generated_result)
+  string(MD5 manifest_key "${project}")
+  string(MD5 build_key "${project};${flags};${arg_OUTPUTS}")
+  get_property(first DIRECTORY PROPERTY SHADERBUILD_${manifest_key})
+  get_property(owner DIRECTORY PROPERTY SHADERBUILD_${build_key})
+  if(NOT owner)
+    set(owner ${target})
+    set_property(DIRECTORY PROPERTY SHADERBUILD_${build_key} ${target})
+  endif()
+  if(NOT first)
+    set(first ${target})
+    set_property(DIRECTORY PROPERTY SHADERBUILD_${manifest_key} ${target})
+  endif()
+
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/${owner}-shaders")
+  set(out "${CMAKE_CURRENT_BINARY_DIR}/shaders")
+  if(NOT owner STREQUAL first)
+    set(out "${out}-${owner}")
+  endif()
+  get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  if(has_configurations AND flags MATCHES "\\$<")
+    string(APPEND generated "/$<CONFIG>")
+    string(APPEND out "/$<CONFIG>")
+  endif()
+
+  # A manifest may name "../src/shaders.h". Start as many folders down as any output goes up.
+  set(top "${project}")
+  foreach(file IN LISTS arg_OUTPUTS)
+    cmake_path(ABSOLUTE_PATH file NORMALIZE)
+    file(RELATIVE_PATH path "${top}" "${file}")
+    if(path MATCHES "^(\\.\\./)+")
+      cmake_path(SET top NORMALIZE "${top}/${CMAKE_MATCH_0}")
+    endif()
+  endforeach()
+  file(RELATIVE_PATH down "${top}" "${project}")
+  if(down)
+    string(APPEND generated "/${down}")
+  endif()
+
+  # Of several --out, shaderbuild takes the last.
+  if(";${flags}" MATCHES ".*;--out[=;]([^;]+)")
+    cmake_path(ABSOLUTE_PATH CMAKE_MATCH_1 BASE_DIRECTORY "${project}" NORMALIZE OUTPUT_VARIABLE out)
+  endif()
+  set(${owner_result} ${owner} PARENT_SCOPE)
+  set(${out_result} "${out}" PARENT_SCOPE)
+  set(${generated_result} "${generated}" PARENT_SCOPE)
+endfunction()
+
+function(_shaderbuild_in_build_tree original result)
+  file(RELATIVE_PATH path "${project}" "${original}")
+  cmake_path(SET file NORMALIZE "${generated}/${path}")
+  set(${result} "${file}" PARENT_SCOPE)
+endfunction()
+
+# A compiler looks beside the including file first. A copy there, which this build never updates, would win.
+function(_shaderbuild_refuse_old_copy target copy)
+  if(NOT EXISTS "${copy}")
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(base ${target} SOURCE_DIR)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${base}" NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    if(EXISTS "${source}")
+      file(STRINGS "${source}" includes REGEX "^[ \t]*#[ \t]*include")
+      file(RELATIVE_PATH spelling "${folder}" "${copy}")
+      string(FIND "${includes}" "\"${spelling}\"" at)
+      if(at GREATER -1)
+        message(FATAL_ERROR "target_shaders: ${source} would include ${copy}, and not the file that is generated in the build tree. Delete that copy.")
+      endif()
+    endif()
+  endforeach()
 endfunction()
 
 cmake_policy(POP)

@@ -1,0 +1,74 @@
+package main_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+)
+
+// cmakeProject has its manifest in a folder below the sources, and a program that prints the number that its shader stores.
+func cmakeProject(t *testing.T, targets string) string {
+	testkit.Need(t, "glslc", "cmake", "ninja", "gcc")
+	dir := copyOf(t, "cmake")
+	testkit.Write(t, dir, map[string]string{
+		"game/CMakeLists.txt":       "cmake_minimum_required(VERSION 3.21)\nproject(game C)\ninclude(../cmake/Shaderbuild.cmake)\n" + targets,
+		"game/gfx/shaderbuild.toml": "vars.SDK = \".\"\ninclude = [\"${SDK}\"]\nshader.k.source = \"k.comp\"\nembed.c.path = \"../src/generated/shaders.h\"\n",
+		"game/gfx/k.comp":           strings.Replace(kernelOf(0), "words[0] = 0", "words[0] = VALUE", 1),
+		"game/src/main.c":           strings.Replace(storedInC, "shaders.h", "generated/shaders.h", 1) + "\n#include <stdio.h>\nint main(void) { printf(\"%u\", NAME()); }",
+	})
+	return dir
+}
+
+const shadersOf = " MANIFEST gfx/shaderbuild.toml OUTPUTS src/generated/shaders.h "
+
+func TestCMakeKeepsBuildsApart(t *testing.T) {
+	dir := cmakeProject(t, "foreach(name a b c)\nadd_executable(${name} src/main.c)\nendforeach()\n"+
+		"target_shaders(a"+shadersOf+"ARGS -D VALUE=$<IF:$<CONFIG:Debug>,7001,7002> $<$<CONFIG:Debug>:--explain>)\n"+
+		"target_shaders(b"+shadersOf+"ARGS -D VALUE=7003)\ntarget_shaders(c"+shadersOf+"ARGS -D VALUE=7003)\n")
+	run(t, dir, "cmake", "-S", "game", "-B", "both", "-G", "Ninja Multi-Config")
+	build := func(configuration string) string {
+		return run(t, dir, "cmake", "--build", "both", "--config", configuration)
+	}
+	build("Debug")
+	build("Release")
+	testkit.Must(t, os.Remove(filepath.Join(dir, "both/shaders/Debug/shaders.spv")))
+	if output := build("Debug"); strings.Contains(output, "Building") || !fileExists(filepath.Join(dir, "both/shaders/Debug/shaders.spv")) {
+		t.Errorf("a deleted module must come back, and nothing else be built:\n%s", output)
+	}
+	for program, want := range map[string]string{"Debug/a": "7001", "Release/a": "7002", "Debug/b": "7003", "Release/c": "7003"} {
+		testkit.Contains(t, run(t, dir, "both/"+program), want)
+	}
+	if fileExists(filepath.Join(dir, "game/src/generated")) || fileExists(filepath.Join(dir, "game/gfx/build")) {
+		t.Error("the build wrote to the source tree")
+	}
+
+	replaceIn(t, dir, "game/gfx/k.comp", "VALUE", "missing")
+	output, _ := try(dir, "cmake", "--build", "both", "--target", "b")
+	before, _, _ := strings.Cut(output, ":3:")
+	if path := before[strings.LastIndex(before, "\n")+1:]; !fileExists(path) && !fileExists(filepath.Join(dir, "both", path)) {
+		t.Errorf("the error's path does not lead from the build folder to the shader:\n%s", output)
+	}
+}
+
+func TestCMakePassesOnVariablesAndCompilers(t *testing.T) {
+	dir := cmakeProject(t, `add_executable(compiler IMPORTED)
+set_target_properties(compiler PROPERTIES IMPORTED_LOCATION "${CMAKE_SOURCE_DIR}/my glslc")
+add_executable(a src/main.c)
+target_shaders(a`+shadersOf+`VARS "SDK=${CMAKE_SOURCE_DIR}/an sdk" TOOLS glslc=compiler ARGS -v)`)
+	glslc, err := exec.LookPath("glslc")
+	testkit.Must(t, err)
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "game/my glslc"), []byte("#!/bin/sh\nexec '"+glslc+"' -DEXTRA=5 \"$@\"\n"), 0o777))
+	testkit.Write(t, dir, map[string]string{"game/an sdk/value.h": "#define VALUE 7000 + EXTRA\n"})
+	replaceIn(t, dir, "game/gfx/k.comp", "\n", "\n#include <value.h>\n")
+	run(t, dir, "cmake", "-S", "game", "-B", "tree", "-G", "Ninja")
+	run(t, dir, "cmake", "--build", "tree")
+	testkit.Contains(t, run(t, dir, "tree/a"), "7005")
+
+	run(t, dir, "shaderbuild", "-C", "game/gfx", "--var", "SDK="+filepath.Join(dir, "game/an sdk"), "-D", "EXTRA=6")
+	output, _ := try(dir, "cmake", "tree")
+	testkit.Contains(t, strings.Join(strings.Fields(output), " "), "main.c would include", "Delete that copy")
+}

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
-	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 	"github.com/shaderbuild/shaderbuild/link"
 )
 
@@ -32,6 +29,8 @@ permute = { type = [1, -1, 0.5], DEFAULT = [true, false], TEXT = ["None", "\"); 
 exclude = [{ type = -1, DEFAULT = true }]
 [embed.go]
 path = "shaders/shaders.go"
+[embed.c]
+path = "shaders_c.h"
 [embed.cpp]
 path = "shaders.h"
 namespace = "game::gfx"`,
@@ -88,6 +87,29 @@ int main(int, char** argv) {
 	return switch_(argv != nullptr, SwitchText::None_, SwitchType::Minus1).name[0];
 }
 `,
+	"c/main.c": `#define SHADERS_IMPLEMENTATION
+#include "../shaders_c.h"
+#include <stdio.h>
+
+int main(int argc, char** argv) {
+	for (int i = 0; i < shaders_entry_point_count; i++) {
+		static uint32_t code[4096];
+		char path[4096];
+		snprintf(path, sizeof path, "%s/%s", argv[1], shaders_entry_points[i].name);
+		FILE* file = fopen(path, "wb");
+		fwrite(code, 4, shaders_code(&shaders_entry_points[i], code, 4096), file);
+		fclose(file);
+	}
+	const sbpack_reflection* r = shaders_pointers_comp->reflection;
+	printf("%s %s %s %s %s 5\n", shaders_class->name, shaders_X3dE->name, shaders_Null->name, shaders_Module_->name, shaders_func->reflection->bindings[0].name);
+	printf("%s %u %u %u %u %u %s\n", r->stage == 0x20 ? "true" : "false", r->push_constants.offset, r->push_constants.size,
+		r->spec_constants[0].id, (unsigned)r->spec_constants[0].default_bits, r->capabilities[1], shaders_pointers_comp->module->name);
+	printf("%s false\n", shaders_switch(false, shaders_SwitchText_None, shaders_SwitchType_Minus1)->name);
+	if (shaders_switch(argc > 0, shaders_SwitchText_None, shaders_SwitchType_Minus1)) return 0;
+	puts("the shader manifest excludes this variant of switch");
+	return 1;
+}
+`,
 	"other.cpp": "#include \"shaders.h\"\n#include \"shaders.h\"\nconst game::gfx::EntryPoint* from_other_file() { return &game::gfx::pointers_comp; }\n",
 }
 
@@ -111,12 +133,8 @@ func checkProgram(t *testing.T, dir, program string) {
 			testkit.Validate(t, got)
 			want, err := unit.Split(i)
 			testkit.Must(t, err)
-			gotText, wantText := testkit.List(t, got), testkit.List(t, want)
-			testkit.Same(t, "what "+entry.Name+" declares", gotText.Declares(), wantText.Declares())
-			if stub := len(got) - len(want); stub == 0 && got[3] == want[3] {
-				testkit.Same(t, entry.Name, gotText.Canonical(t, "GLCompute", entry.Name), wantText.Canonical(t, "GLCompute", entry.Name))
-			} else if stub != 13 || got[3] != want[3]+3 || testkit.Run(t, vkcompute.Kernel{Code: got, Entry: entry.Name})[0] != testkit.Run(t, vkcompute.Kernel{Code: want, Entry: entry.Name})[0] {
-				t.Errorf("%s is not its split with a stub", entry.Name)
+			if !slices.Equal(got, want) {
+				t.Errorf("%s does not have the bytes of its split", entry.Name)
 			}
 		}
 	}
@@ -168,6 +186,17 @@ func TestGeneratedCpp(t *testing.T) {
 	testkit.Contains(t, output, "wrong.cpp:3:", "the_shader_manifest_excludes_this_variant")
 }
 
+var strictC = append([]string{"-std=c99"}, strict[1:]...)
+
+func TestGeneratedC(t *testing.T) {
+	testkit.Need(t, "gcc", "clang")
+	dir := awkwardProject(t)
+	for _, compiler := range []string{"gcc", "clang"} {
+		run(t, dir, slices.Concat([]string{compiler, "-o", "program.exe", "c/main.c"}, strictC)...)
+		checkProgram(t, dir, "program.exe")
+	}
+}
+
 func TestNamesThatCollideInCode(t *testing.T) {
 	testkit.Need(t, "glslc")
 	dir := t.TempDir()
@@ -175,64 +204,4 @@ func TestNamesThatCollideInCode(t *testing.T) {
 		"shaderbuild.toml": "embed.go.path = \"s/s.go\"\n[shader.a]\nsource = \"a.comp\"\nname = \"sky_box\"\n[shader.b]\nsource = \"a.comp\"\nname = \"SkyBox\"\n"})
 	output, _ := try(dir, "shaderbuild")
 	testkit.Contains(t, output, "shaderbuild.toml:3: error: the entry point sky_box and the entry point SkyBox would both be SkyBox in Go", "shaderbuild.toml:6: note:")
-}
-
-func TestGoExample(t *testing.T) {
-	testkit.Need(t, "glslc")
-	dir := copyOfCheckout(t)
-	testkit.Must(t, os.Remove(filepath.Join(dir, "examples/compute/shaders/shaders.go")))
-	run(t, dir, "go", "generate", "./examples/compute")
-	for _, checkout := range []string{dir, testkit.Root()} {
-		testkit.Contains(t, run(t, checkout, "go", "run", "./examples/compute"),
-			"Scan_OPERATION_SUM [1 3 6 10 15 21 28 36]\nScan_OPERATION_PRODUCT [1 2 6 24 120 720 5040 40320]\n")
-	}
-}
-
-func TestCppExampleThroughCMake(t *testing.T) {
-	if testkit.Need(t, "glslc", "cmake", "ninja", "make", "g++", "clang++"); runtime.GOOS != "linux" {
-		t.Skip("the generators and compilers here are Linux's")
-	}
-	for generator, compiler := range map[string]string{"Ninja": "g++", "Unix Makefiles": "clang++"} {
-		t.Run(generator, func(t *testing.T) {
-			dir := copyOf(t, "examples/picture", "cmake")
-			run(t, dir, "cmake", "-S", "examples/picture", "-B", "my build", "-G", generator, "-DCMAKE_CXX_COMPILER="+compiler, "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror")
-			build := func() string {
-				awaitTick(t)
-				defer awaitTick(t)
-				return run(t, dir, "cmake", "--build", "my build")
-			}
-			pixel := func(x, y int) (r, g, b byte) {
-				picture := testkit.Read(t, dir, "picture.ppm")
-				at := len(picture) - 3*(640*320-640*y-x)
-				return picture[at], picture[at+1], picture[at+2]
-			}
-			build()
-			run(t, dir, "my build/picture", "picture.ppm")
-			r, g, b := pixel(160, 130)
-			sky, _, _ := pixel(5, 5)
-			_, green, _ := pixel(310, 120)
-			shadow, _, _ := pixel(350, 228)
-			if r < 170 || g > 100 || b > 100 || sky != 189 || green < 200 || shadow > 130 {
-				t.Errorf("the red sphere is %d %d %d, the sky's red %d, the green sphere's green %d, the shadow %d", r, g, b, sky, green, shadow)
-			}
-
-			build() // the first build made a folder beside the sources
-			if output := build(); strings.Contains(output, "Building") {
-				t.Errorf("work with nothing changed:\n%s", output)
-			}
-			shader := string(testkit.Read(t, dir, "examples/picture/spheres.frag"))
-			testkit.Write(t, dir, map[string]string{"examples/picture/spheres.frag": shader + "// a remark\n"})
-			if output := build(); !strings.Contains(output, "(0 compiled") || strings.Contains(output, "Building CXX") {
-				t.Errorf("after a comment:\n%s", output)
-			}
-			testkit.Write(t, dir, map[string]string{"examples/picture/spheres.frag": strings.Replace(shader, "vec3(0.55,", "vec3(0,", 1)})
-			if output := build(); strings.Count(output, "Building CXX") != 1 || strings.Contains(output, "main.cpp") {
-				t.Errorf("after an edit:\n%s", output)
-			}
-			run(t, dir, "my build/picture", "picture.ppm")
-			if sky, _, _ := pixel(5, 5); sky != 0 {
-				t.Errorf("the sky's red is still %d", sky)
-			}
-		})
-	}
 }

@@ -1,74 +1,45 @@
-// Command hotreload shows what a game does with `shaderbuild watch --json`: it
-// loads again only the entry points that changed. Pipe the one into the other:
+// Command hotreload runs a kernel of examples/compute, and runs it again whenever
+// scan.comp is saved. From the root of the checkout, start these in either order:
 //
-//	shaderbuild watch --json | go run ./examples/hotreload
+//	shaderbuild watch -C examples/compute
+//	go run -tags shaderbuild_hot_reload ./examples/hotreload
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"log"
-	"os"
-	"slices"
+	"time"
 
-	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/examples/compute/shaders"
+	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute" // stands in for your Vulkan binding
 )
 
-type event struct {
-	Event   string
-	OK      bool
-	Modules []struct{ Name, Path string }
-	Changes []struct {
-		Module, Name, Change string
-		LayoutChanged        bool `json:"layout_changed"`
-	}
-}
-
 func main() {
-	for events := json.NewDecoder(os.Stdin); events.More(); {
-		var e event
-		if err := events.Decode(&e); err != nil {
-			log.Fatal(err)
-		}
-		if e.Event != "finished" || !e.OK {
-			continue // after a failed build, the game keeps the pipelines that it has
-		}
-		if err := reload(e); err != nil {
-			log.Print(err)
+	device, err := vkcompute.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	entry := shaders.Scan(shaders.OperationSum)
+	run(device, entry)
+	for range time.Tick(time.Second / 60) {
+		for _, change := range shaders.PollReload("examples/compute/build/shaders") {
+			if change.Entry == entry {
+				run(device, entry)
+			}
 		}
 	}
 }
 
-func reload(e event) error {
-	modules := map[string]*link.Unit{}
-	for _, module := range e.Modules {
-		data, err := os.ReadFile(module.Path)
-		if err == nil {
-			modules[module.Name], err = link.Load(data)
-		}
-		if err != nil {
-			return err
-		}
+// run takes the layout from Current, so it follows an edit to the binding or the workgroup size too.
+func run(device *vkcompute.Device, entry *shaders.EntryPoint) {
+	layout := entry.Current()
+	values := make([]uint32, layout.WorkgroupSize[0])
+	for i := range values {
+		values[i] = uint32(i + 1)
 	}
-	for _, change := range e.Changes {
-		if change.Change == "removed" {
-			fmt.Printf("destroy the pipelines of %s\n", change.Name)
-			continue
-		}
-		unit := modules[change.Module]
-		at := slices.IndexFunc(unit.Choices(), func(c link.Choice) bool { return c.Name == change.Name })
-		if at < 0 {
-			continue // a later build has removed it, and its event is on the way
-		}
-		code, err := unit.Split(at)
-		if err != nil {
-			return err
-		}
-		what := "pipelines"
-		if change.LayoutChanged {
-			what = "layout and pipelines"
-		}
-		fmt.Printf("create the %s of %s from %d words\n", what, change.Name, len(code))
+	values, err := device.Run(vkcompute.Kernel{Code: entry.Code(), Entry: entry.Name, Binding: layout.Bindings[0].Binding}, values)
+	if err != nil {
+		log.Fatal(err)
 	}
-	return nil
+	fmt.Println(entry.Name, values)
 }

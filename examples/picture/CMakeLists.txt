@@ -6,4 +6,4 @@ include(../../cmake/Shaderbuild.cmake)
 
 add_executable(picture main.cpp)
 target_link_libraries(picture PRIVATE Vulkan::Vulkan)
-target_shaders(picture OUTPUTS generated/shaders.h generated/shaders.cpp)
+target_shaders(picture OUTPUTS generated/shaders.h generated/shaders.cpp HOT_RELOAD $<NOT:$<CONFIG:Release>>)

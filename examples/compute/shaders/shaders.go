@@ -3,23 +3,945 @@
 // Package shaders holds compiled shaders.
 package shaders
 
-// ShadersModule is the linked module "shaders".
-var ShadersModule = &Module{"shaders", words0[:], isID0[:], steps0[:]}
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"sort"
+)
 
-// ScanOperation is a value of the macro OPERATION of Scan. The zero value is the first.
+// ShadersModule is the module "shaders".
+var ShadersModule = &Module{"shaders", pack0, 0}
+
+// ScanOperation is a value of the macro OPERATION.
 type ScanOperation struct{ at int }
 
-// ScanOperationSum sets OPERATION to "SUM".
+// ScanOperationSum stands for "SUM".
 var ScanOperationSum = ScanOperation{0}
 
-// ScanOperationProduct sets OPERATION to "PRODUCT".
+// ScanOperationProduct stands for "PRODUCT".
 var ScanOperationProduct = ScanOperation{1}
-
-var variants_0 = [...]int32{1, 0}
 
 // Scan returns a variant of the entry point "Scan".
 func Scan(operation ScanOperation) *EntryPoint {
-	return pick(variants_0[operation.at], "Scan")
+	return pick(EntryPoints[:], variantTable[0+operation.at*1], "Scan")
+}
+
+// Operation is a value of the macro OPERATION.
+type Operation = ScanOperation
+
+// OperationSum stands for "SUM".
+var OperationSum = Operation{0}
+
+// OperationProduct stands for "PRODUCT".
+var OperationProduct = Operation{1}
+
+// Module is a group of entry points that were linked together.
+type Module struct {
+	Name string
+
+	bytes []byte
+	first int // the place of its first entry point in EntryPoints
+}
+
+func (m *Module) pack() *packPack { return mustDecode(packView(m.bytes)) }
+
+// Words decodes the linked module, with all its entry points. It is nil if the module is not linked.
+func (m *Module) Words() []uint32 { return mustDecode(m.pack().Linked(m.Name)) }
+
+// mustDecode is for packs that are part of the program, which can lack something but are never damaged.
+func mustDecode[T any](value T, err error) T {
+	if err != nil && err != packErrMissing {
+		panic(err)
+	}
+	return value
+}
+
+// EntryPoint is a shader, with what it takes to make its pipeline. Its fields
+// describe it as the program was built. Its methods are safe for concurrent use.
+type EntryPoint struct {
+	*EntryReflection
+	Name       string // for pName
+	UniqueName string // in its module; the same, unless the manifest sets entry_name
+	Module     *Module
+
+	index int
+}
+
+// CName returns the name with a NUL at its end, which some Vulkan bindings ask for.
+func (e *EntryPoint) CName() string { return e.Name + "\x00" }
+
+// Code decodes a SPIR-V module that holds this entry point alone. It is nil without SPIR-V.
+func (e *EntryPoint) Code() []uint32 {
+	if v := e.reloaded(true); v != nil {
+		return append([]uint32(nil), v.code...)
+	}
+	return mustDecode(e.embedded().Code())
+}
+
+// DXIL returns the DXIL container, which is empty without DXIL. Do not write to it.
+func (e *EntryPoint) DXIL() []byte {
+	if v := e.reloaded(true); v != nil {
+		return v.dxil
+	}
+	return e.embedded().DXIL()
+}
+
+// Current describes what Code gives now, which hot reload may have replaced.
+func (e *EntryPoint) Current() *EntryReflection {
+	if v := e.reloaded(false); v != nil && v.reflection != nil {
+		return v.reflection
+	}
+	return e.EntryReflection
+}
+
+func (e *EntryPoint) embedded() packEntry { return e.Module.pack().Entry(e.index - e.Module.first) }
+
+func (e *EntryPoint) reloaded(isUsed bool) *reloadedVersion {
+	if reloader == nil {
+		return nil
+	}
+	return reloader.version(e.index, isUsed)
+}
+
+// VariantMacro is a macro of a variant, with a Name and a Value.
+type VariantMacro = packMacro
+
+// FindEntryPoint returns the entry point with a UniqueName, or nil.
+func FindEntryPoint(uniqueName string) *EntryPoint {
+	return findOnly(func(p *packPack) (packEntry, bool) { return p.Find("", uniqueName) })
+}
+
+// LookupEntryPoint returns the entry point that was compiled from a function of a source
+// file with exactly these macros, in any order. It returns nil if there is none, or several.
+func LookupEntryPoint(source, function string, macros ...VariantMacro) *EntryPoint {
+	return findOnly(func(p *packPack) (packEntry, bool) { return p.Lookup("", source, function, macros...) })
+}
+
+// Lookup is [LookupEntryPoint] within the module.
+func (m *Module) Lookup(source, function string, macros ...VariantMacro) *EntryPoint {
+	return findOnly(func(p *packPack) (packEntry, bool) { return p.Lookup(m.Name, source, function, macros...) })
+}
+
+func findOnly(search func(*packPack) (packEntry, bool)) (found *EntryPoint) {
+	for _, m := range allModules {
+		if entry, ok := search(m.pack()); ok && found != nil {
+			return nil
+		} else if ok {
+			found = &EntryPoints[m.first+entry.Index]
+		}
+	}
+	return found
+}
+
+// EntryChange is an entry point that [PollReload] gave new code.
+type EntryChange struct {
+	Entry         *EntryPoint
+	LayoutChanged bool
+}
+
+// PollReload takes the code that `shaderbuild watch` has built into the folder out, and returns the entry
+// points that changed. Call it once a frame. Without the build tag shaderbuild_hot_reload it does nothing.
+func PollReload(out string) []EntryChange {
+	if reloader == nil {
+		return nil
+	}
+	return reloader.poll(out)
+}
+
+// reloader is nil unless hot reload is compiled in.
+var reloader interface {
+	version(index int, isUsed bool) *reloadedVersion
+	poll(out string) []EntryChange
+}
+
+// reloadedVersion is an entry point as hot reload brought it. It never changes.
+type reloadedVersion struct {
+	code                     []uint32
+	dxil                     []byte
+	reflection               *EntryReflection
+	codeDigest, layoutDigest uint64
+}
+
+// PipelineInfo is stages that run together, with the layout that serves them all, as the program was built.
+type PipelineInfo struct {
+	*PipelineLayout
+	Name   string
+	Stages []*EntryPoint // in the order in which they run
+}
+
+// PipelineLayout is what the stages of a pipeline need together.
+type PipelineLayout struct {
+	Sets         []SetLayout // by number, so some may be empty
+	PushRanges   []PushRange
+	Attributes   []VertexAttribute
+	VertexStride uint32
+}
+
+// SetLayout is one descriptor set of a pipeline.
+type SetLayout struct{ Bindings []SetBinding }
+
+// SetBinding is a descriptor of a pipeline, in the order of VkDescriptorSetLayoutBinding.
+type SetBinding struct {
+	Binding uint32
+	Type    DescriptorType
+	Count   uint32 // 0 for an array without a size
+	Stages  Stage
+	Name    string
+}
+
+// PushRange is a VkPushConstantRange. Those of one pipeline do not overlap.
+type PushRange struct {
+	Stages       Stage
+	Offset, Size uint32
+}
+
+// VertexAttribute is a vertex attribute, with its offset in one tightly packed buffer.
+type VertexAttribute struct {
+	Location, Format, Offset uint32
+	Name                     string
+}
+
+func pick[T any](list []T, index int32, name string) *T {
+	if index < 0 {
+		panic("the shader manifest excludes this variant of " + name)
+	}
+	return &list[index]
+}
+
+func position(on bool) int {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+// The forms of an entry's SPIR-V, which are the first byte of its declarations.
+const (
+	packFormWhole = iota // the words as they are
+	packFormCoded        // instructions, each by a shape
+	packFormNamed        // the same, and one of them holds the entry's name
+)
+
+// A module is written in four parts at once, so that the names and the
+// decorations of a thing can be coded right after it.
+const (
+	packPartHead = iota
+	packPartNames
+	packPartDecorations
+	packPartRest
+	packPartCount
+)
+
+// A shape is a part, an opcode in two bytes, and the steps that give the words
+// of an instruction. All that the reader knows of SPIR-V comes from shapes.
+const (
+	packStepEnd        = iota
+	packStepID         // a reference
+	packStepResult     // the id after the last result
+	packStepKeptResult // the same, and a byte: the slot that keeps it
+	packStepNumber     // a number
+	packStepForward    // a number: how far an id is above the last result
+	packStepPair       // a byte: two words, from its low and its high four bits
+	packStepWord       // four bytes
+	packStepText       // text up to a NUL
+	packStepSharedText // the entry's next long text
+	packStepName       // the entry's name
+	packStepIDs        // a number, and that many references
+	packStepMember     // a number, which starts a run of members
+	packStepSameMember
+	packStepNextMember
+	packStepOffset // a number: what to add to the run's last offset
+	packStepOpcode // a number, which is added to the shape's opcode; it gives no word
+	packStepSkip   // a number, which is added to the last result; it gives no word
+
+	packStepFixedNumber = 0x20 // and above: the step less this, as a word
+	packStepFixedID     = 0x80 // and above: the step less this, as a reference
+)
+
+// A reference is a byte. Below RefSlots it is how far the id is below the last
+// result, and from there a slot. The last three are followed by a number.
+const (
+	packRefSlots    = 16
+	packRefAbsolute = 253 // the id itself
+	packRefForward  = 254 // how far it is above the last result
+	packRefBack     = 255 // how far it is below
+)
+
+// InlineShape is the code of an instruction that is followed by its own shape.
+const packInlineShape = 255
+
+const (
+	shapeHead = 3
+	// maxGrowth is the most words that a byte of code gives. It keeps a damaged size from taking all memory.
+	maxGrowth  = 32
+	spirvMagic = 0x07230203
+)
+
+// cutShape splits off the shape that data starts with, or gives nil.
+func cutShape(data []byte) (shape, rest []byte) {
+	if len(data) > shapeHead && data[0] < packPartCount {
+		if steps := bytes.IndexByte(data[shapeHead:], packStepEnd); steps >= 0 {
+			return data[:shapeHead+steps], data[shapeHead+steps+1:]
+		}
+	}
+	return nil, nil
+}
+
+// HasCode reports whether the entry has SPIR-V.
+func (e packEntry) HasCode() bool { return len(e.item(packSectionDeclarations)) > 0 }
+
+// Code returns the entry's SPIR-V, exactly as it was packed.
+func (e packEntry) Code() ([]uint32, error) { return e.AppendCode(nil) }
+
+// AppendCode is [Entry.Code] into the caller's memory.
+func (e packEntry) AppendCode(words []uint32) ([]uint32, error) { return e.appendCode(words, 0) }
+
+// appendCode adds shift to every id.
+func (e packEntry) appendCode(words []uint32, shift uint32) ([]uint32, error) {
+	in := cursor{data: e.item(packSectionDeclarations)}
+	if len(in.data) == 0 {
+		return nil, packErrMissing
+	}
+	start, form := len(words), in.next()
+	if form == packFormWhole {
+		words = append(words, make([]uint32, (len(in.data)-1)/4)...)
+		for i := range words[start:] {
+			words[start+i] = binary.LittleEndian.Uint32(in.data[1+4*i:])
+		}
+		return words, nil
+	}
+
+	d := decoder{pack: e.pack, name: e.item(packSectionNames), texts: cursor{data: e.item(packSectionTextIndexes)}, last: shift, shift: shift}
+	bodies := e.item(packSectionBodies)
+	header := [...]uint32{spirvMagic, in.number(), in.number(), in.number(), in.number()}
+	size, limit := uint64(len(header)), maxGrowth*uint64(len(in.data)+len(bodies))+uint64(len(d.name)+len(e.pack.sections[packSectionTexts]))
+	var ends [packPartCount]int
+	for part := range ends {
+		d.at[part] = int(size)
+		size += uint64(in.number())
+		if part == packPartHead && form == packFormNamed {
+			size += uint64(len(d.name)+3) / 4
+		}
+		ends[part] = int(size)
+	}
+	if form > packFormNamed || in.at > len(in.data) || size > limit || size > maxWords {
+		return nil, packErrDamaged
+	}
+	words = append(words, make([]uint32, size)...)
+	d.words = words[start:]
+	copy(d.words, header[:])
+	if !d.instructions(in.data[in.at:]) || !d.instructions(bodies) || d.at != ends {
+		return nil, packErrDamaged
+	}
+	return words, nil
+}
+
+// decoder writes the words of one entry.
+type decoder struct {
+	pack  *packPack
+	name  []byte
+	texts cursor // the indexes of the entry's long texts
+
+	words          []uint32
+	at             [packPartCount]int
+	last, shift    uint32 // the last result, and what is added to every id
+	member, offset uint32
+	slots          [256]uint32
+}
+
+// instructions decodes all of code, and reports whether it was sound.
+func (d *decoder) instructions(code []byte) bool {
+	in, words := cursor{data: code}, d.words
+	for in.at < len(code) {
+		number := in.next()
+		shape := d.pack.shapes[byte(number)]
+		if number == packInlineShape {
+			shape, _ = cutShape(code[in.at:])
+			in.at += len(shape) + 1
+		}
+		if len(shape) < shapeHead {
+			return false
+		}
+		part, opcode := shape[0]%packPartCount, uint32(shape[1])|uint32(shape[2])<<8
+		first := d.at[part]
+		at := first + 1
+		for _, step := range shape[shapeHead:] {
+			var word uint32
+			switch {
+			case step >= packStepFixedID:
+				word = d.near(step - packStepFixedID)
+			case step == packStepID:
+				if ref := byte(in.next()); ref < packRefAbsolute {
+					word = d.near(ref)
+				} else {
+					word = d.far(ref, in.number())
+				}
+			case step == packStepResult:
+				d.last++
+				word = d.last
+			case step >= packStepFixedNumber:
+				word = uint32(step - packStepFixedNumber)
+			case step == packStepOpcode:
+				opcode += in.number()
+				continue
+			default:
+				at = d.step(step, &in, at)
+				continue
+			}
+			if uint(at) < uint(len(words)) {
+				words[at] = word
+			}
+			at++
+		}
+		if at > len(words) {
+			return false
+		}
+		words[first], d.at[part] = uint32(at-first)<<16|opcode, at
+	}
+	return in.at == len(code)
+}
+
+func (d *decoder) near(ref byte) uint32 {
+	id := d.slots[ref]
+	if ref < packRefSlots {
+		id = d.last - uint32(ref)
+	}
+	return id
+}
+
+func (d *decoder) far(ref byte, number uint32) uint32 {
+	switch ref {
+	case packRefAbsolute:
+		return d.shift + number
+	case packRefForward:
+		return d.last + number
+	}
+	return d.last - number
+}
+
+// step takes one of the rarer steps, and returns where the next word goes. After a fault that is past the end.
+func (d *decoder) step(step byte, in *cursor, at int) int {
+	switch step {
+	case packStepKeptResult:
+		d.last++
+		d.slots[byte(in.next())] = d.last
+		return d.put(at, d.last)
+	case packStepNumber:
+		return d.put(at, in.number())
+	case packStepForward:
+		return d.put(at, d.last+in.number())
+	case packStepPair:
+		pair := in.next()
+		return d.put(d.put(at, pair&15), pair>>4)
+	case packStepWord:
+		return d.put(at, in.next()|in.next()<<8|in.next()<<16|in.next()<<24)
+	case packStepText:
+		return d.text(in, at)
+	case packStepSharedText:
+		return d.text(&cursor{data: listItem(d.pack.sections[packSectionTexts], int(d.texts.number()))}, at)
+	case packStepName:
+		return d.text(&cursor{data: d.name}, at)
+	case packStepIDs:
+		for n := in.number(); n > 0 && at <= len(d.words); n-- {
+			if ref := byte(in.next()); ref < packRefAbsolute {
+				at = d.put(at, d.near(ref))
+			} else {
+				at = d.put(at, d.far(ref, in.number()))
+			}
+		}
+		return at
+	case packStepMember:
+		d.member, d.offset = in.number(), 0
+		return d.put(at, d.member)
+	case packStepSameMember:
+		return d.put(at, d.member)
+	case packStepNextMember:
+		d.member++
+		return d.put(at, d.member)
+	case packStepOffset:
+		d.offset += in.number()
+		return d.put(at, d.offset)
+	case packStepSkip:
+		d.last += in.number()
+		return at
+	}
+	return len(d.words) + 1
+}
+
+func (d *decoder) put(at int, word uint32) int {
+	if uint(at) < uint(len(d.words)) {
+		d.words[at] = word
+	}
+	return at + 1
+}
+
+// text writes a string as SPIR-V has it: with its NUL, and zeros up to a whole word.
+func (d *decoder) text(in *cursor, at int) int {
+	if in.at > len(in.data) || at > len(d.words) {
+		return len(d.words) + 1
+	}
+	text, _ := cutText(in.data[in.at:])
+	in.at += len(text) + 1
+	for ; len(text) >= 4; text = text[4:] {
+		at = d.put(at, binary.LittleEndian.Uint32(text))
+	}
+	var word uint32
+	for i, b := range text {
+		word |= uint32(b) << (8 * i)
+	}
+	return d.put(at, word)
+}
+
+// Find returns the entry with a name. The module "" stands for any, as long as only one has the name.
+func (p *packPack) Find(module, name string) (packEntry, bool) {
+	var found matches
+	first := sort.Search(p.Len(), func(i int) bool { return string(p.Entry(i).text(packSectionNames)) >= name })
+	for i := first; i < p.Len() && string(p.Entry(i).text(packSectionNames)) == name; i++ {
+		found.consider(p.Entry(i), module)
+	}
+	return found.only()
+}
+
+// Lookup returns the entry that was compiled from a source file and function
+// with exactly these macros, in any order. It finds none if several were. The
+// module "" stands for any.
+func (p *packPack) Lookup(module, source, function string, macros ...packMacro) (packEntry, bool) {
+	keys, hash := p.sections[packSectionKeys], packKeyHash(source, function, macros)
+	hashAt := func(i int) uint32 { return binary.LittleEndian.Uint32(keys[8*i:]) }
+	var found matches
+	for i := sort.Search(len(keys)/8, func(i int) bool { return hashAt(i) >= hash }); i < len(keys)/8 && hashAt(i) == hash; i++ {
+		e := p.Entry(int(binary.LittleEndian.Uint32(keys[8*i+4:])))
+		if len(e.item(packSectionNames)) > 0 && string(e.text(packSectionSources)) == source && string(e.text(packSectionFunctions)) == function && e.hasMacros(macros) {
+			found.consider(e, module)
+		}
+	}
+	return found.only()
+}
+
+// KeyHash gives the number by which [SectionKeys] is sorted. It is a sum, so the order of the macros does not count.
+func packKeyHash(source, function string, macros []packMacro) uint32 {
+	hash := hashPair(source, function)
+	for _, macro := range macros {
+		hash += hashPair(macro.Name, macro.Value)
+	}
+	return hash
+}
+
+// hashPair is FNV-1a over two texts, each with its NUL.
+func hashPair(first, second string) uint32 {
+	const prime = 16777619
+	hash := uint32(2166136261)
+	for _, text := range [2]string{first, second} {
+		for i := 0; i < len(text); i++ {
+			hash = (hash ^ uint32(text[i])) * prime
+		}
+		hash *= prime
+	}
+	return hash
+}
+
+func (e packEntry) hasMacros(macros []packMacro) bool {
+	own := e.Macros()
+	for _, macro := range own {
+		given := false
+		for _, other := range macros {
+			given = given || other == macro
+		}
+		if !given {
+			return false
+		}
+	}
+	return len(own) == len(macros)
+}
+
+// matches counts the entries that answer a question.
+type matches struct {
+	last  packEntry
+	count int
+}
+
+func (m *matches) consider(e packEntry, module string) {
+	if module == "" || string(e.text(packSectionModules)) == module {
+		m.last = e
+		m.count++
+	}
+}
+
+func (m *matches) only() (packEntry, bool) {
+	if m.count != 1 {
+		return packEntry{}, false
+	}
+	return m.last, true
+}
+
+// Lanes is how many places a linked module is written at, in turns.
+//
+// A linked module is a script that copies words out of entries, gives their ids
+// other numbers, and adds the words that no entry has.
+const packLanes = 16
+
+// Linked returns a linked module, with the bytes of its .spv file. Only the packs in generated code hold theirs.
+func (p *packPack) Linked(module string) ([]uint32, error) {
+	list := p.sections[packSectionLinked]
+	for i := 0; i < listLen(list); i++ {
+		if name, script := cutText(listItem(list, i)); string(name) == module {
+			return p.runScript(cursor{data: script})
+		}
+	}
+	return nil, packErrMissing
+}
+
+// assembler writes one linked module.
+type assembler struct {
+	in      cursor
+	words   []uint32
+	written uint64
+	lanes   [packLanes]uint64
+	ids     []uint32 // by id of an entry, its id in the module
+	// The entry, and the same with every id raised by one. So they differ just where the ids are.
+	plain, shifted []uint32
+}
+
+func (p *packPack) runScript(in cursor) ([]uint32, error) {
+	size, longest := uint64(in.number()), uint64(in.number())
+	if size == 0 || size > maxWords || longest > maxWords/2 || longest > maxGrowth*uint64(p.size) || size > (longest+1)*uint64(len(in.data)) {
+		return nil, packErrDamaged
+	}
+	a := assembler{in: in, words: make([]uint32, size), ids: make([]uint32, longest)}
+	for a.in.at < len(in.data) {
+		var sound bool
+		if number := a.in.number(); number == 0 {
+			sound = a.addWords()
+		} else {
+			sound = a.decode(p.Entry(int(number-1))) && a.readIDs() && a.copyWords()
+		}
+		if !sound {
+			return nil, packErrDamaged
+		}
+	}
+	if a.in.at != len(in.data) || a.written != size {
+		return nil, packErrDamaged
+	}
+	return a.words, nil
+}
+
+// claim reports whether the module has room for count more words at a place.
+func (a *assembler) claim(at, count uint64) bool {
+	a.written += count
+	return at+count <= uint64(len(a.words)) && a.written <= uint64(len(a.words))
+}
+
+func (a *assembler) addWords() bool {
+	at, count := uint64(a.in.number()), uint64(a.in.number())
+	if !a.claim(at, count) {
+		return false
+	}
+	for i := at; i < at+count; i++ {
+		a.words[i] = a.in.number()
+	}
+	return true
+}
+
+func (a *assembler) decode(e packEntry) bool {
+	var err error
+	if a.plain, err = e.appendCode(a.plain[:0], 0); err == nil {
+		a.shifted, err = e.appendCode(a.shifted[:0], 1)
+	}
+	return err == nil && len(a.plain) <= len(a.ids)
+}
+
+func (a *assembler) readIDs() bool {
+	id := uint64(0)
+	for tag := a.in.number(); tag != 0; tag = a.in.number() {
+		count := uint64(1)
+		if tag&1 != 0 {
+			count = uint64(a.in.number())
+		}
+		id += uint64(tag-1) / 2
+		if id+count > uint64(len(a.ids)) {
+			return false
+		}
+		for next := a.in.number(); count > 0; count-- {
+			a.ids[id] = next
+			id, next = id+1, next+1
+		}
+	}
+	return true
+}
+
+func (a *assembler) copyWords() bool {
+	for tag := a.in.number(); tag != 0; tag = a.in.number() {
+		lane, count := &a.lanes[tag%packLanes], uint64(tag/(2*packLanes))
+		if tag&packLanes != 0 {
+			*lane = uint64(a.in.number())
+		}
+		from := uint64(a.in.number())
+		if from+count > uint64(len(a.plain)) || !a.claim(*lane, count) {
+			return false
+		}
+		to, shifted := a.words[*lane:], a.shifted[from:]
+		for i, word := range a.plain[from : from+count] {
+			if word != shifted[i] {
+				if uint64(word) >= uint64(len(a.ids)) {
+					return false
+				}
+				word = a.ids[word]
+			}
+			to[i] = word
+		}
+		*lane += count
+	}
+	return true
+}
+
+// GroupSize is the number of items in one group of a list.
+//
+// A list is its number of items, the offset of each group, and the groups. A
+// group is a tag for each item, and then the items. An even tag is twice the
+// item's size. An odd tag is twice the index of an equal item, plus one.
+const packGroupSize = 16
+
+func listLen(list []byte) int {
+	if len(list) < 4 {
+		return 0
+	}
+	count := binary.LittleEndian.Uint32(list)
+	if uint64(count) > uint64(len(list)) { // each item has a tag
+		return 0
+	}
+	return int(count)
+}
+
+// listItem returns item i, which is empty if the list has no such item.
+func listItem(list []byte, i int) []byte {
+	item, equal := storedItem(list, i)
+	if equal >= 0 {
+		item, _ = storedItem(list, equal)
+	}
+	return item
+}
+
+// storedItem returns item i, or the index of an equal one.
+func storedItem(list []byte, i int) (item []byte, equal int) {
+	count, first := listLen(list), i-i%packGroupSize
+	if i < 0 || i >= count || 8+i/packGroupSize*4 > len(list) {
+		return nil, -1
+	}
+	group := binary.LittleEndian.Uint32(list[4+i/packGroupSize*4:])
+	if uint64(group) > uint64(len(list)) {
+		return nil, -1
+	}
+	in := cursor{data: list, at: int(group)}
+	var skipped, size uint64
+	for n := first; n < first+packGroupSize && n < count; n++ {
+		switch tag := in.number(); {
+		case n == i && tag&1 != 0:
+			return nil, int(tag >> 1)
+		case n == i:
+			size = uint64(tag >> 1)
+		case n < i && tag&1 == 0:
+			skipped += uint64(tag >> 1)
+		}
+	}
+	start := uint64(in.at) + skipped
+	if start+size > uint64(len(list)) {
+		return nil, -1
+	}
+	return list[start : start+size : start+size], -1
+}
+
+// cursor reads bytes in order. Past their end it reads zeros, and at goes on rising.
+type cursor struct {
+	data []byte
+	at   int
+}
+
+func (c *cursor) next() uint32 {
+	at := c.at
+	c.at++
+	if uint(at) < uint(len(c.data)) {
+		return uint32(c.data[at])
+	}
+	return 0
+}
+
+// number reads 7 bits a byte, the lowest first, while the top bit is set.
+func (c *cursor) number() (n uint32) {
+	for shift := uint(0); shift < 32; shift += 7 {
+		b := c.next()
+		n |= b & 0x7F << shift
+		if b < 0x80 {
+			break
+		}
+	}
+	return n
+}
+
+// cutText splits off text that ends in NUL.
+func cutText(data []byte) (text, rest []byte) {
+	text, rest, _ = bytes.Cut(data, []byte{0})
+	return text, rest
+}
+
+// The header is the magic, then as 32-bit numbers the version, the CRC-32 of
+// all that follows it, and where each section ends.
+const (
+	packMagic       = "SBPK"
+	packVersion     = 1
+	packChecksumEnd = 12
+	packHeaderSize  = packChecksumEnd + 4*int(packSectionCount)
+)
+
+// maxWords is the size of the largest module that the reader writes: 1 GiB.
+const maxWords = 1 << 28
+
+// Section is one part of a pack.
+type packSection int
+
+// The sections, in their order. Those before SectionKeys are lists with an item for each entry.
+const (
+	packSectionNames packSection = iota
+	packSectionModules
+	packSectionSources
+	packSectionFunctions
+	packSectionMacros
+	packSectionCodeDigests
+	packSectionLayoutDigests
+	packSectionReflection
+	packSectionDXIL
+	packSectionDeclarations
+	packSectionBodies
+	packSectionTextIndexes
+	packSectionKeys
+	packSectionTexts
+	packSectionShapes
+	packSectionLinked
+	packSectionCount
+)
+
+// The errors of the reader.
+var (
+	packErrNotPack = errors.New("not a shader pack")
+	packErrVersion = errors.New("the shader pack has a newer format than this reader")
+	packErrDamaged = errors.New("the shader pack is damaged")
+	packErrMissing = errors.New("the shader pack does not hold that")
+)
+
+// Pack is an open pack. It refers to the bytes that it was opened on, and is safe for concurrent use.
+type packPack struct {
+	sections [packSectionCount][]byte
+	size     int
+	shapes   [256][]byte // by code
+}
+
+// Open checks a pack's version and checksum.
+func packOpen(data []byte) (*packPack, error) {
+	p, err := packView(data)
+	if err == nil && crc32.ChecksumIEEE(data[packChecksumEnd:]) != binary.LittleEndian.Uint32(data[8:]) {
+		return nil, packErrDamaged
+	}
+	return p, err
+}
+
+// View is [Open] without the checksum, for a pack that is part of the program. Its cost does not grow with the pack.
+func packView(data []byte) (*packPack, error) {
+	switch {
+	case len(data) < len(packMagic) || string(data[:len(packMagic)]) != packMagic:
+		return nil, packErrNotPack
+	case len(data) >= 8 && binary.LittleEndian.Uint32(data[4:]) != packVersion:
+		return nil, packErrVersion
+	case len(data) < packHeaderSize:
+		return nil, packErrDamaged
+	}
+	p, start := &packPack{size: len(data)}, uint64(packHeaderSize)
+	for s := range p.sections {
+		end := uint64(binary.LittleEndian.Uint32(data[packChecksumEnd+4*s:]))
+		if end < start || end > uint64(len(data)) {
+			return nil, packErrDamaged
+		}
+		p.sections[s], start = data[start:end:end], end
+	}
+	if start != uint64(len(data)) {
+		return nil, packErrDamaged
+	}
+	for rest := p.sections[packSectionShapes]; len(rest) > 0; {
+		code := rest[0]
+		p.shapes[code], rest = cutShape(rest[1:])
+	}
+	return p, nil
+}
+
+// Len returns the number of entries.
+func (p *packPack) Len() int { return listLen(p.sections[packSectionNames]) }
+
+// Entry returns entry i. Entries are sorted by name, and then by module.
+func (p *packPack) Entry(i int) packEntry { return packEntry{p, i} }
+
+// Entry is one shader of a pack. What the pack does not hold of it reads as
+// empty. The bytes that its methods return belong to the pack.
+type packEntry struct {
+	pack  *packPack
+	Index int
+}
+
+// Macro is a macro that sets a variant apart.
+type packMacro struct{ Name, Value string }
+
+// Name returns the entry's name. The name inside its code may be another.
+func (e packEntry) Name() string { return string(e.text(packSectionNames)) }
+
+// Module returns the name of the module that the entry belongs to.
+func (e packEntry) Module() string { return string(e.text(packSectionModules)) }
+
+// Source returns the path of the source file, as the manifest has it.
+func (e packEntry) Source() string { return string(e.text(packSectionSources)) }
+
+// Function returns the name of the function in the source.
+func (e packEntry) Function() string { return string(e.text(packSectionFunctions)) }
+
+// Macros returns the macros of the variant, sorted by name.
+func (e packEntry) Macros() []packMacro {
+	var macros []packMacro
+	for rest := e.item(packSectionMacros); len(rest) > 0; {
+		var name, value []byte
+		name, rest = cutText(rest)
+		value, rest = cutText(rest)
+		macros = append(macros, packMacro{string(name), string(value)})
+	}
+	return macros
+}
+
+// DXIL returns the entry's DXIL container.
+func (e packEntry) DXIL() []byte { return e.item(packSectionDXIL) }
+
+// ReflectionBytes returns the entry's reflection as it is stored.
+func (e packEntry) ReflectionBytes() []byte { return e.item(packSectionReflection) }
+
+// CodeDigest returns a number that changes when the SPIR-V or the DXIL does, or 0.
+func (e packEntry) CodeDigest() uint64 { return e.digest(packSectionCodeDigests) }
+
+// LayoutDigest returns a number that changes when anything does that the host must match, or 0.
+func (e packEntry) LayoutDigest() uint64 { return e.digest(packSectionLayoutDigests) }
+
+func (e packEntry) item(s packSection) []byte {
+	if e.pack == nil {
+		return nil
+	}
+	return listItem(e.pack.sections[s], e.Index)
+}
+
+func (e packEntry) text(s packSection) []byte {
+	text, _ := cutText(e.item(s))
+	return text
+}
+
+func (e packEntry) digest(s packSection) uint64 {
+	if item := e.item(s); len(item) == 8 {
+		return binary.LittleEndian.Uint64(item)
+	}
+	return 0
 }
 
 // Stage has the values of VkShaderStageFlagBits.
@@ -59,14 +981,51 @@ const (
 	DescriptorInputAttachment       DescriptorType = 10
 	DescriptorAccelerationStructure DescriptorType = 1000150000
 	DescriptorTensor                DescriptorType = 1000460000
+	DescriptorMutable               DescriptorType = 1000351000
 )
+
+// NoSpecID stands where no specialization constant sets a value.
+const NoSpecID = 0xFFFFFFFF
+
+// EntryReflection describes an entry point. Its fields are stored in their order, and so are those of its parts.
+type EntryReflection struct {
+	EntryLayout
+	Capabilities    []uint32        // values of SpvCapability
+	Extensions      []string        // of SPIR-V
+	Touched         []bool          // for each of Bindings, whether an instruction touches it
+	Inputs, Outputs []StageVariable // what passes between stages
+}
+
+// EntryLayout is what the program that runs a shader must match.
+type EntryLayout struct {
+	Stage            Stage
+	Bindings         []Binding // by set and binding
+	PushConstants    PushConstantRange
+	SpecConstants    []SpecConstant
+	VertexInputs     []VertexInput
+	ColorOutputs     []StageVariable
+	WorkgroupSize    [3]uint32
+	WorkgroupSizeIDs [3]uint32 // the specialization constants that set it, or NoSpecID
+}
 
 // Binding is a descriptor, or an array of them.
 type Binding struct {
-	Set, Binding uint32
-	Type         DescriptorType
-	Count        uint32 // 0 for an array without a size
-	Name         string
+	Set, Binding         uint32
+	Type                 DescriptorType
+	Count                uint32 // 0 for an array without a size
+	Name                 string
+	Size                 uint32 // of a buffer, in bytes; an array without a size counts as empty
+	InputAttachmentIndex uint32
+	ReadOnly, WriteOnly  bool
+	Image                ImageInfo
+}
+
+// ImageInfo is what a shader expects of an image view or a texel buffer.
+type ImageInfo struct {
+	Dim                          string // such as "2d" or "cube"; "" if it is no image
+	SampledType                  string
+	Format                       uint32 // a VkFormat, if the shader declares one
+	Arrayed, Multisampled, Depth bool
 }
 
 // PushConstantRange is a range of bytes. Its Size is 0 if there are no push constants.
@@ -81,115 +1040,81 @@ type SpecConstant struct {
 
 // VertexInput is a vertex attribute.
 type VertexInput struct {
-	Location uint32
-	Format   uint32 // the VkFormat that matches the shader's type
-	Name     string
+	Location       uint32
+	Format         uint32 // the VkFormat that matches the shader's type
+	Name, Semantic string
 }
 
-// Module is a linked module.
-type Module struct {
-	Name  string
-	Words []uint32 // all its entry points; do not write to it
-
-	isID, steps []uint32
+// StageVariable is an input or output that has a location.
+type StageVariable struct {
+	Location, Component  uint32
+	Index                uint32 // 1 for the second source of a blend
+	Count                uint32 // its elements, if it is an array, and otherwise 1
+	Type, Name, Semantic string
 }
 
-// EntryPoint is a shader, with what it takes to make its pipeline.
-type EntryPoint struct {
-	Name          string
-	Stage         Stage
-	Bindings      []Binding // by set and binding
-	PushConstants PushConstantRange
-	SpecConstants []SpecConstant
-	VertexInputs  []VertexInput
-	WorkgroupSize [3]uint32
-	Capabilities  []uint32 // values of SpvCapability
-	Extensions    []string // of SPIR-V
-	Module        *Module
-
-	excerpt excerpt
-}
-
-type excerpt struct{ firstStep, steps, words, generator, addressing, addressingAt uint32 }
-
-// CName returns the name with a NUL at its end, which some Vulkan bindings ask for.
-func (e *EntryPoint) CName() string { return e.Name + "\x00" }
-
-// Code returns a new module that holds this entry point alone. A driver makes a
-// pipeline from it much faster than from Module.Words, and it needs only this
-// entry point's capabilities.
-func (e *EntryPoint) Code() []uint32 {
-	m, x := e.Module, &e.excerpt
-	code, ids := make([]uint32, 0, x.words), make(map[uint32]uint32, x.words/4)
-	at := uint32(0)
-	for _, step := range m.steps[x.firstStep:][:x.steps] {
-		at += step >> 12
-		for end := at + step&0xFFF; at < end; at++ {
-			word := m.Words[at]
-			if m.isID[at/32]>>(at%32)&1 != 0 {
-				if ids[word] == 0 {
-					ids[word] = uint32(len(ids) + 1)
-				}
-				word = ids[word]
-			}
-			code = append(code, word)
-		}
+// Reflection describes the entry's SPIR-V. Only packs from a build hold it.
+func (e packEntry) Reflection() (*EntryReflection, error) {
+	in := &cursor{data: e.ReflectionBytes()}
+	if len(in.data) == 0 {
+		return nil, packErrMissing
 	}
-	code[2], code[3], code[x.addressingAt] = x.generator, uint32(len(ids)+1), x.addressing
-	return code
-}
-
-func pick(index int32, name string) *EntryPoint {
-	if index < 0 {
-		panic("the shader manifest excludes this variant of " + name)
+	triple := func() [3]uint32 { return [3]uint32{in.number(), in.number(), in.number()} }
+	flag := func() bool { return in.number() != 0 }
+	text := func() string { return readText(in) }
+	variable := func() StageVariable {
+		return StageVariable{in.number(), in.number(), in.number(), in.number(), text(), text(), text()}
 	}
-	return &EntryPoints[index]
-}
-
-func position(on bool, onAt int) int {
-	if on {
-		return onAt
+	r := &EntryReflection{
+		EntryLayout{
+			Stage(in.number()),
+			readList(in, func() Binding {
+				return Binding{in.number(), in.number(), DescriptorType(in.number()), in.number(), text(), in.number(), in.number(), flag(), flag(),
+					ImageInfo{text(), text(), in.number(), flag(), flag(), flag()}}
+			}),
+			PushConstantRange{in.number(), in.number()},
+			readList(in, func() SpecConstant {
+				return SpecConstant{in.number(), in.number(), uint64(in.number()) | uint64(in.number())<<32, text()}
+			}),
+			readList(in, func() VertexInput { return VertexInput{in.number(), in.number(), text(), text()} }),
+			readList(in, variable), triple(), triple(),
+		},
+		readList(in, in.number), readList(in, text), readList(in, flag), readList(in, variable), readList(in, variable),
 	}
-	return 1 - onAt
+	if in.at > len(in.data) || len(r.Touched) != len(r.Bindings) {
+		return nil, packErrDamaged
+	}
+	return r, nil
 }
 
-var list0 = []Binding{{0, 2, 7, 1, "Data"}}
-var list1 = []uint32{1}
+func readText(in *cursor) string {
+	var text []byte
+	for b := in.next(); b != 0; b = in.next() {
+		text = append(text, byte(b))
+	}
+	return string(text)
+}
+
+// readList reads a count and that many items. It stops at the end of the data, which each item brings nearer.
+func readList[T any](in *cursor, item func() T) (list []T) {
+	for count := in.number(); count > 0 && in.at <= len(in.data); count-- {
+		list = append(list, item())
+	}
+	return list
+}
+
+var reflection0 = EntryReflection{EntryLayout{32, []Binding{Binding{0, 2, 7, 1, "Data", 0, 0, false, false, ImageInfo{"", "", 0, false, false, false}}}, PushConstantRange{0, 0}, nil, nil, nil, [3]uint32{8, 1, 1}, [3]uint32{4294967295, 4294967295, 4294967295}}, []uint32{1}, nil, []bool{true}, nil, nil}
+
+var allModules = [...]*Module{ShadersModule}
 
 // EntryPoints lists every variant of every entry point, by module and name.
 var EntryPoints = [...]EntryPoint{
-	{"Scan_OPERATION_PRODUCT", 0x20, list0[:1:1], PushConstantRange{0, 0}, nil, nil, [3]uint32{8, 1, 1}, list1[:1:1], nil, ShadersModule, excerpt{0, 5, 299, 851979, 0, 8}},
-	{"Scan_OPERATION_SUM", 0x20, list0[:1:1], PushConstantRange{0, 0}, nil, nil, [3]uint32{8, 1, 1}, list1[:1:1], nil, ShadersModule, excerpt{5, 6, 298, 851979, 0, 8}},
+	{&reflection0, "Scan_OPERATION_PRODUCT", "Scan_OPERATION_PRODUCT", ShadersModule, 0},
+	{&reflection0, "Scan_OPERATION_SUM", "Scan_OPERATION_SUM", ShadersModule, 1},
 }
 
-var words0 = [...]uint32{
-	119734787, 66816, 851979, 67, 0, 131089, 1, 196622, 0, 1, 720911, 5, 19, 1851876179, 1162891103, 1230258514, 1348423247, 1430540114, 21571, 8, 14, 655375, 5, 43,
-	1851876179, 1162891103, 1230258514, 1398754895, 19797, 8, 14, 393232, 19, 17, 8, 1, 1, 393232, 43, 17, 8, 1, 1, 196611, 2, 450, 655364, 1197427783,
-	1279741775, 1885560645, 1953718128, 1600482425, 1701734764, 1919509599, 1769235301, 25974, 524292, 1197427783, 1279741775, 1852399429, 1685417059, 1768185701, 1952671090, 6649449, 2162692, 1684105331, 1969386085, 778333289, 1734963823, 779316841, 578494513, 862155363,
-	876225074, 942750007, 808529973, 1919885868, 1852401513, 1530536563, 1701257851, 1634887022, 577924980, 825571386, 741947193, 1885430562, 1818845793, 1701409897, 1530536563, 573332785, 1920298867, 577987939, 741366586, 1563569201, 573332861, 1920233061, 577987945, 741366586,
-	8215856, 262149, 6, 1635017028, 0, 327686, 6, 0, 1970037110, 29541, 196613, 8, 0, 524293, 14, 1281322087, 1818321775, 1870032457, 1769234787, 1850306159, 7890276, 262149, 19, 1852399981,
-	0, 262149, 21, 1970496882, 29804, 196613, 22, 105, 262149, 43, 1852399981, 0, 262149, 45, 1970496882, 29804, 196613, 46, 105, 262215, 5, 6, 4, 196679,
-	6, 2, 327752, 6, 0, 35, 0, 262215, 8, 33, 2, 262215, 8, 34, 0, 262215, 14, 11, 29, 131091, 1, 196641, 2, 1,
-	262165, 3, 32, 0, 262176, 4, 7, 3, 196637, 5, 3, 196638, 6, 5, 262176, 7, 12, 6, 262203, 7, 8, 12, 262165, 9,
-	32, 1, 262187, 9, 10, 0, 262176, 11, 12, 3, 262187, 3, 12, 1, 262176, 13, 1, 3, 262203, 13, 14, 1, 131092, 15,
-	262187, 9, 16, 1, 262187, 3, 17, 2, 262187, 3, 18, 264, 327734, 1, 19, 0, 2, 131320, 20, 262203, 4, 21, 7, 262203,
-	4, 22, 7, 393281, 11, 23, 8, 10, 10, 262205, 3, 24, 23, 196670, 21, 24, 196670, 22, 12, 131321, 25, 131320, 25, 262390,
-	39, 36, 0, 131321, 26, 131320, 26, 262205, 3, 27, 22, 262205, 3, 28, 14, 327858, 15, 29, 27, 28, 262394, 29, 30, 39,
-	131320, 30, 262205, 3, 31, 21, 262205, 3, 32, 22, 393281, 11, 33, 8, 10, 32, 262205, 3, 34, 33, 327812, 3, 35, 31,
-	34, 196670, 21, 35, 131321, 36, 131320, 36, 262205, 3, 37, 22, 327808, 3, 38, 37, 16, 196670, 22, 38, 131321, 25, 131320, 39,
-	262368, 17, 17, 18, 262205, 3, 40, 14, 262205, 3, 41, 21, 393281, 11, 42, 8, 10, 40, 196670, 42, 41, 65789, 65592, 327734,
-	1, 43, 0, 2, 131320, 44, 262203, 4, 45, 7, 262203, 4, 46, 7, 393281, 11, 47, 8, 10, 10, 262205, 3, 48, 47,
-	196670, 45, 48, 196670, 46, 12, 131321, 49, 131320, 49, 262390, 63, 60, 0, 131321, 50, 131320, 50, 262205, 3, 51, 46, 262205, 3,
-	52, 14, 327858, 15, 53, 51, 52, 262394, 53, 54, 63, 131320, 54, 262205, 3, 55, 45, 262205, 3, 56, 46, 393281, 11, 57,
-	8, 10, 56, 262205, 3, 58, 57, 327808, 3, 59, 55, 58, 196670, 45, 59, 131321, 60, 131320, 60, 262205, 3, 61, 46, 327808,
-	3, 62, 61, 16, 196670, 46, 62, 131321, 49, 131320, 63, 262368, 17, 17, 18, 262205, 3, 64, 14, 262205, 3, 65, 45, 393281,
-	11, 66, 8, 10, 64, 196670, 66, 65, 65789, 65592,
+var variantTable = [...]int32{
+	1, 0,
 }
 
-var isID0 = [...]uint32{
-	1620578304, 65, 0, 1145063492, 285807138, 2595660497, 1721408152, 3723703654, 4017574742, 2918120378, 4008619502, 4019825435, 2075826870, 1870126551, 2004184949, 223,
-}
-
-var steps0 = [...]uint32{
-	21, 40966, 24597, 135199, 45276, 10, 45066, 24603, 135188, 45156, 536707,
-}
+var pack0 = []byte("SBPK\x01\x00\x00\x00L\x22\x09\x02\x80\x00\x00\x00\x92\x00\x00\x00\xa6\x00\x00\x00\xb5\x00\x00\x00\xdf\x00\x00\x00\xf1\x00\x00\x00\x03\x01\x00\x00@\x01\x00\x00@\x01\x00\x00\x02\x02\x00\x00\xfd\x02\x00\x00\xfd\x02\x00\x00\x0d\x03\x00\x00\x0d\x03\x00\x00q\x04\x00\x00\x89\x08\x00\x00\x02\x00\x00\x00\x08\x00\x00\x00.&Scan_OPERATION_PRODUCT\x00Scan_OPERATION_SUM\x00\x02\x00\x00\x00\x08\x00\x00\x00\x10\x01shaders\x00\x02\x00\x00\x00\x08\x00\x00\x00\x14\x01scan.comp\x00\x02\x00\x00\x00\x08\x00\x00\x00\x0a\x01main\x00\x02\x00\x00\x00\x08\x00\x00\x00$\x1cOPERATION\x00PRODUCT\x00OPERATION\x00SUM\x00\x02\x00\x00\x00\x08\x00\x00\x00\x10\x01\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x08\x00\x00\x00\x10\x01\x01\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x08\x00\x00\x00f\x01 \x01\x00\x02\x07\x01Data\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x08\x01\x01\xff\xff\xff\xff\x0f\xff\xff\xff\xff\x0f\xff\xff\xff\xff\x0f\x01\x01\x00\x01\x01\x00\x00\x02\x00\x00\x00\x08\x00\x00\x00\xee\x02\x01\x02\x80\x8a\x04\x8b\x804+\x00\x104\x18\xc4\x0160U\x02\xc2\x03\xd2GL_GOOGLE_cpp_style_line_directive\x00\xd2GL_GOOGLE_include_directive\x00i\x18\xe6\x1d\x18M\x04\xb9\x00Data\x00=values\x00*$\x00`\x0c\xb6\x99\x0c\x00\x00\x18\x02\x19\x00Y\x18\x1c\xed\x00gl_LocalInvocationIndex\x00L\x1d. 1O)\xe2\x18bH\x0c\x18E\x14\x08\x8a\x00'\xbe\x01\x9a\x1c\x08\xf4\x01'a\x02'q\x88\x02\x02\x00\x00\x00\x08\x00\x00\x00\xf2\x01\xec\x01>O-\x05\x00\x02\x99\xed\xf3\x08\x01\x00main\x00\x07\x06\xe2s\x00result\x00\x06\xe2\x9e\x00i\x00\x13H\x99\x8a\x8a!\x18\x01s\x1b\x9e\xbe\x17\x01\x07\xbf\x0e\x0b\x17\x01\x07\x7f\x9e\x7f\xed\x1f\xb2\x01\x1c\x02\x012\x01\x0a\x07\x7fs\x7f\x9e\x13H\x99\x8a\x01!\x18\x1f\x84\x01\x18\x04\x01\x01s\x17\x01\x07\x7f\x9e\xcf\x01\xf4\x01\x9e\xc0\x0d\x07\xae\xe0\x01\x03aaq\x7f\xed\x7fs\x13H\x99\x8a\x02\x1a,#>O-\x05\x00\x02\x99\xed\xf3\x08\x01\x00main\x00\x07\x06\xe2s\x00result\x00\x06\xe2\x9e\x00i\x00\x13H\x99\x8a\x8a!\x18\x01s\x1b\x9e\xbe\x17\x01\x07\xbf\x0e\x0b\x17\x01\x07\x7f\x9e\x7f\xed\x1f\xb2\x01\x1c\x02\x012\x01\x0a\x07\x7fs\x7f\x9e\x13H\x99\x8a\x01!\x18\xcf\x04\x01\x01s\x17\x01\x07\x7f\x9e\xcf\x01\xf4\x01\x9e\xc0\x0d\x07\xae\xe0\x01\x03aaq\x7f\xed\x7fs\x13H\x99\x8a\x02\x1a,#)h\x8dR\x00\x00\x00\x00\xdd\xa3\x9a\x9b\x01\x00\x00\x00\x00\x01\x05\x00\x80\x08\x00\x01\x03>\x00\x01\x80\x00\x06\x03;\x00\x01\x03'\x00\x07\x03\xf8\x00\x02\x00\x08\x03+\x00\x94\x03\x04\x00\x13\x03A\x00\x01\x02\x01\x01\x01\x00\x17\x03\xf9\x00\x05\x00\x18\x02G\x00\x80A\x04\x00\x19\x02G\x00\x80B\x04\x00\x1a\x03>\x00\x80\x81\x00\x1b\x03>\x00\x01\x01\x00\x1c\x03;\x00\x80\x03!\x00\x1f\x03\x00\x00\x10\x01\x02\x01\x01\x00!\x03=\x00\x01\x02\x81\x00#\x038\x00\x00$\x02H\x00\x80\x0dC\x0f\x00'\x03+\x00\x98\x03\x04\x00)\x03 \x00\x03'\x01\x00*\x02G\x00\x80\x22\x00,\x03\xfd\x00\x00-\x00\x0f\x00\x04\x01\x0a\x0b\x00.\x03\x13\x00\x03\x000\x00\x0e\x00 !\x001\x03!\x00\x03\xa0\x002\x03\xfa\x00\x80\x05\x05\x006\x00\x11\x00!\x00=\x01\x06\x00\x80\x0d\x08\x00>\x036\x00\xa0\x02 \x01\x00E\x03\x15\x00\x03@!\x00L\x02G\x00\x80+\x04\x00M\x02G\x00\x80&\x04\x00U\x01\x03\x00\x04\x04\x00Y\x03 \x00\x02!\x01\x00`\x03 \x00\x02\x04\x81\x00b\x03 \x00\x03\x04\x01\x00i\x03\x15\x00\x03@ \x00\x7f\x03=\x00\x98\x02\x01\x00\x9a\x03\x14\x00\x03\x00\xae\x03\x00\x00\x10\x0b\x00\xb6\x03;\x00\x80\x03\x04\x00\xb9\x03\x1e\x00\x02\x81\x00\xbf\x03\xf6\x00\x05\x05 \x00\xc0\x03\xf9\x00\x01\x00\xcf\x03\x80\x00\x98\x02\x01\x01\x00\xd2\x01\x04\x00\x08\x00\xe6\x03\x00\x00\x10\x02\x01\x00\xf3\x00\x10\x00\x801\x04\x04!\x00\x01\x00\x00\x00\x08\x00\x00\x00\x9c\x10shaders\x00\xeb\x03\x00\x00\x00\xeb\x03\x83\x84\x8c9\x80\x8a\x04\x8b\x804C\x00\x91\x80\x08\x01\x8e\x80\x0c\x00\x01\x8f\x80,\x05\x13\xd3\xc6\x85\xf3\x06\xdf\x9e\xc1\xaa\x04\xd2\x82\xd1\xca\x04\xcf\x9c\xfd\x82\x05\xd2\x9e\x91\xaa\x05\xc3\xa8\x01\x05\x07\x8f\x80(\x05+\xd3\xc6\x85\xf3\x06\xdf\x9e\xc1\xaa\x04\xd2\x82\xd1\xca\x04\xcf\x9c\xfd\x9a\x05\xd5\x9a\x01\x05\x07\x90\x80\x18\x13\x11\x08\x01\x01\x90\x80\x18+\x11\x08\x01\x01\x83\x80\x0c\x02\xc2\x03\x84\x80(\xc7\x98\xfd\xba\x04\xcf\x9e\x9d\xe2\x04\xc5\xbe\x8d\x83\x07\xf0\xbe\xcd\xa3\x07\xf9\xd8\x95\xfb\x05\xec\xd2\xb9\xab\x06\xdf\xc8\xa5\x93\x07\xe5\xc6\xd1\xcb\x06\xf6\xca\x01\x84\x80 \xc7\x98\xfd\xba\x04\xcf\x9e\x9d\xe2\x04\xc5\xbe\xa5\xf3\x06\xe3\xd8\xd5\xa3\x06\xe5\xbe\x91\xcb\x06\xf2\xca\x8d\xa3\x07\xe9\xec\x95\x03\x84\x80\x88\x01\xf3\xd0\x85\xa3\x06\xe5\xe4\x89\xab\x07\xe9\xd8\x91\xf3\x02\xef\xe4\xa5\xbb\x06\xe9\xdc\xcd\xf3\x02\xb1\xc0\xec\x93\x02\xe3\xe4\x8d\x9b\x03\xb2\xc4\xe8\x81\x02\xb5\xea\xc0\xc1\x03\xb5\xe2\xdc\x91\x03\xb9\xd8\x88\xf9\x06\xf2\xd2\x9d\xcb\x06\xee\xe6\x89\xd1\x03\xdb\xf6\x89\xb9\x06\xe5\xdc\x95\x93\x07\xe1\xe8\xbd\x93\x07\xa2\xf4\xe0\xa9\x03\xb1\xf2\xdc\xc9\x03\xac\xc4\x8c\x8b\x06\xf0\xc2\x89\xcb\x06\xec\xd2\xd1\xcb\x06\xe5\xe6\x89\xd1\x03\xdb\xe2\xf4\xe2\x02\xa2\xe6\xbd\xab\x07\xf2\xc6\x95\x9b\x07\xa2\xf4\xec\x82\x03\xac\xe2\xb0\x91\x03\xdd\xfa\xf5\xe2\x02\xa2\xca\xb9\xa3\x07\xf2\xd2\x95\x9b\x07\xa2\xf4\xec\x82\x03\xac\xe0\xf4\xea\x07\x00\x85\x80\x10\x03\xc4\xc2\xd1\x8b\x06\x00\x86\x80\x14\x03\x00\xf6\xc2\xb1\xab\x07\xe5\xe6\x01\x85\x80\x0c\x05\x00\x85\x80 \x07\xe7\xd8\xfd\xe2\x04\xef\xc6\x85\xe3\x06\xc9\xdc\xd9\xfb\x06\xe3\xc2\xd1\xcb\x06\xef\xdc\xa5\xf2\x06\xe4\xca\xe1\x03\x85\x80\x10\x13\xed\xc2\xa5\xf3\x06\x00\x85\x80\x10\x15\xf2\xca\xcd\xab\x07\xec\xe8\x01\x85\x80\x0c\x16i\x85\x80\x10+\xed\xc2\xa5\xf3\x06\x00\x85\x80\x10-\xf2\xca\xcd\xab\x07\xec\xe8\x01\x85\x80\x0c.i\xc7\x80\x10\x02\x06\x04\xc7\x80\x0c\x03\x02\xc8\x80\x14\x03\x00#\x00\xc7\x80\x10\x05!\x02\xc7\x80\x10\x05\x22\x00\xc7\x80\x10\x07\x0b\x1d\x95\x80\x10\x01 \x00\x95\x80\x10\x0c \x01\xab\x80\x10\x0c\x0d\x00\xab\x80\x10\x01\x0e\x01\x94\x80\x08\x0f\xab\x80\x10\x0c\x10\x01\xab\x80\x10\x01\x11\x02\xab\x80\x10\x01\x12\x88\x02\x9d\x80\x0c\x02\x01\x9e\x80\x0c\x03\x02\xa0\x80\x10\x04\x0c\x03\xbb\x80\x10\x04\x05\x0c\xa0\x80\x10\x06\x01\x01\xbb\x80\x10\x06\x07\x01\x93\x80\x08\x08\xa1\x80\x0c\x09\x08\xa0\x80\x10\x0a\x07\x01\xa0\x80\x10\x0b\x0c\x01\xb6\x80\x14\x08\x13\x00\x09\xf8\x81\x08\x14\xbb\x80\x10\x0a\x15\x07\xbb\x80\x10\x0a\x16\x07\xc1\x80\x18\x0b\x17\x05\x0d\x0d\xbd\x80\x10\x01\x18\x17\xbe\x80\x0c\x15\x18\xbe\x80\x0c\x16\x0e\xf9\x81\x08\x19\xf8\x81\x08\x19\xf6\x81\x10'$\x00\xf9\x81\x08\x1a\xf8\x81\x08\x1a\xbd\x80\x10\x01\x1b\x16\xbd\x80\x10\x01\x1c\x07\xb2\x81\x14\x0f\x1d\x1b\x1c\xfa\x81\x10\x1d\x1e'\xf8\x81\x08\x1e\xbd\x80\x10\x01\x1f\x15\xbd\x80\x10\x01 \x16\xc1\x80\x18\x0b!\x05\x0d \xbd\x80\x10\x01\x22!\x84\x81\x14\x01#\x1f\x22\xbe\x80\x0c\x15#\xf9\x81\x08$\xf8\x81\x08$\xbd\x80\x10\x01%\x16\x80\x81\x14\x01&%\x10\xbe\x80\x0c\x16&\xf9\x81\x08\x19\xf8\x81\x08'\xe0\x81\x10\x11\x11\x12\xbd\x80\x10\x01(\x07\xbd\x80\x10\x01)\x15\xc1\x80\x18\x0b*\x05\x0d(\xbe\x80\x0c*)\xfd\x81\x04\xb8\x80\x04\xb6\x80\x14\x08+\x00\x09\xf8\x81\x08,\xbb\x80\x10\x0a-\x07\xbb\x80\x10\x0a.\x07\xc1\x80\x18\x0b/\x05\x0d\x0d\xbd\x80\x10\x010/\xbe\x80\x0c-0\xbe\x80\x0c.\x0e\xf9\x81\x081\xf8\x81\x081\xf6\x81\x10?<\x00\xf9\x81\x082\xf8\x81\x082\xbd\x80\x10\x013.\xbd\x80\x10\x014\x07\xb2\x81\x14\x0f534\xfa\x81\x1056?\xf8\x81\x086\xbd\x80\x10\x017-\xbd\x80\x10\x018.\xc1\x80\x18\x0b9\x05\x0d8\xbd\x80\x10\x01:9\x80\x81\x14\x01;7:\xbe\x80\x0c-;\xf9\x81\x08<\xf8\x81\x08<\xbd\x80\x10\x01=.\x80\x81\x14\x01>=\x10\xbe\x80\x0c.>\xf9\x81\x081\xf8\x81\x08?\xe0\x81\x10\x11\x11\x12\xbd\x80\x10\x01@\x07\xbd\x80\x10\x01A-\xc1\x80\x18\x0bB\x05\x0d@\xbe\x80\x0cBA\xfd\x81\x04\xb8\x80\x04")

@@ -15,9 +15,11 @@ func (b *bench) embed() {
 	b.table("Embedding")
 	for _, scale := range b.scales {
 		dir, variants := b.scratch(), 1000*scale
-		check(synth.Project(dir, compile.GLSL, variants, "split = true\n"+embedCpp))
+		check(synth.Project(dir, compile.GLSL, variants, "split = true\n"+embedCpp+embedOthers))
 		b.ours(dir).once()
 		b.racePipelines(dir, variants)
+		b.raceCalls(dir, variants)
+		b.raceCMake(dir, variants)
 	}
 	for _, scale := range b.scales {
 		dir := b.scratch()
@@ -31,10 +33,13 @@ func (b *bench) embed() {
 			}
 		}
 		check(os.WriteFile(filepath.Join(dir, "bytes.cpp"), append(text, "};\n"...), 0o666))
-		compiler := func(name, file string) contender {
-			return contender{name: name, dir: dir, command: []string{"g++", "-std=c++17", "-O2", "-c", file, "-o", "out.o"}}
+		check(os.WriteFile(filepath.Join(dir, "use.cpp"), []byte("#include \"gen/shaders.h\"\nauto code(size_t i) { return shaders::entry_points[i].code(); }\n"), 0o666))
+		compiler := func(name string, files ...string) contender {
+			return contender{name: name, dir: dir, command: append([]string{"g++", "-std=c++17", "-O2", "-c"}, files...)}
 		}
-		b.row(fmt.Sprintf("g++ on a module of %.1f MB", float64(len(module))/1e6), b.race(compiler("", "gen/shaders.cpp"), compiler("a byte array", "bytes.cpp"))...)
+		results := b.race(compiler("", "gen/shaders.cpp"), compiler("", "gen/shaders.cpp", "use.cpp"), compiler("a byte array", "bytes.cpp"))
+		b.row(fmt.Sprintf("g++ on the data file of a module of %.1f MB", float64(len(module))/1e6), results[0], results[2])
+		b.row("the same, and a file that uses every handle's reflection", results[1:]...)
 	}
 }
 
@@ -68,6 +73,7 @@ int main() {
 	VkComputePipelineCreateInfo info{VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO};
 	vkCreatePipelineLayout(device, &layoutInfo, nullptr, &info.layout);
 
+	const std::vector<uint32_t> linked = shaders::shaders_module.words();
 	// No entry point is used twice, so no cache in the driver can help, and the ways take turns.
 	for (size_t i = 0; i < 600; i++) {
 		const shaders::EntryPoint& entry = shaders::entry_points[i];
@@ -80,7 +86,7 @@ int main() {
 			code.resize(file.tellg() / 4);
 			file.seekg(0).read((char*)code.data(), 4 * code.size());
 		}
-		if (i % 3 == 2) code.assign(entry.module->words.begin(), entry.module->words.end());
+		if (i % 3 == 2) code = linked;
 		VkShaderModuleCreateInfo moduleInfo{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, 4 * code.size(), code.data()};
 		info.stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0, VK_SHADER_STAGE_COMPUTE_BIT, {}, entry.name};
 		VkPipeline pipeline;

@@ -40,30 +40,61 @@ func game(t *testing.T, manifest string) string {
 	return dir
 }
 
+// runSnippet compiles statements against the code that was generated in dir, and runs them.
+func runSnippet(t *testing.T, dir, language, code string) {
+	t.Helper()
+	sources, _ := filepath.Glob(filepath.Join(dir, "src/generated/*."+language)) // the pattern is well formed
+	switch language {
+	case "go":
+		testkit.Write(t, dir, map[string]string{"go.mod": "module game\n\ngo 1.18\n", "cmd/main.go": "package main\nimport \"game/shaders\"\nfunc use(...any) {}\nfunc main() {\n" + code + "}\n"})
+		run(t, dir, "go", "run", "./cmd")
+		return
+	case "cpp":
+		testkit.Write(t, dir, map[string]string{"main.cpp": "#include \"src/generated/shaders.h\"\n#include <cassert>\ntemplate <class... T> void use(T...) {}\nint main() {\n" + code + "}\n"})
+		run(t, dir, slices.Concat([]string{"g++", "main.cpp", "-o", "program.exe"}, strict, sources)...)
+	case "c":
+		testkit.Write(t, dir, map[string]string{"main.c": "#include \"src/generated/shaders_c.h\"\n#include <assert.h>\n#include <stdlib.h>\nint main(void) {\n" + code + "}\n"})
+		run(t, dir, slices.Concat([]string{"gcc", "-DSHADERS_IMPLEMENTATION", "main.c", "-o", "program.exe"}, strictC, sources)...)
+	}
+	run(t, dir, filepath.Join(dir, "program.exe"))
+}
+
 func TestManifestsAndCodeInTheDocs(t *testing.T) {
-	testkit.Need(t, "glslc", "spirv-val", "g++")
+	testkit.Need(t, "glslc", "spirv-val", "g++", "gcc")
 	checked := 0
 	for _, page := range pages(t) {
 		for _, manifest := range testkit.DocBlocks(t, page, "toml") {
+			if page == "docs/tutorial.md" { // it has a test of its own
+				continue
+			}
 			dir := game(t, manifest)
 			checked++
-			for _, code := range testkit.DocBlocks(t, page, "cpp") {
-				testkit.Write(t, dir, map[string]string{"main.cpp": "#include \"src/generated/shaders.h\"\ntemplate <class... T> void use(T...) {}\nint main() {\n" + code + "}\n"})
-				sources, _ := filepath.Glob(filepath.Join(dir, "src/generated/*.cpp"))
-				run(t, dir, slices.Concat([]string{"g++", "main.cpp", "-o", "program.exe"}, strict, sources)...)
-				run(t, dir, filepath.Join(dir, "program.exe"))
-				checked++
-			}
-			for _, code := range testkit.DocBlocks(t, page, "go") {
-				testkit.Write(t, dir, map[string]string{"go.mod": "module game\n\ngo 1.18\n", "cmd/main.go": "package main\nimport \"game/shaders\"\nfunc use(...any) {}\nfunc main() {\n" + code + "}\n"})
-				run(t, dir, "go", "run", "./cmd")
-				checked++
+			for _, language := range []string{"cpp", "c", "go"} {
+				for _, code := range testkit.DocBlocks(t, page, language) {
+					runSnippet(t, dir, language, code)
+					checked++
+				}
 			}
 		}
 	}
 	if checked < 7 {
 		t.Errorf("only %d examples were found", checked)
 	}
+}
+
+func TestProgramsOfTheFirstRelease(t *testing.T) {
+	testkit.Need(t, "glslc", "spirv-val", "g++")
+	released := unpack(t, "released")
+	text := func(name string) string { return string(testkit.Read(t, released, name)) }
+	// The upgrade steps: registers that collide need a shift, and the linked module is decoded on request.
+	const shift = "shift = { s = 128, b = 256 }\n"
+	replaceIn(t, released, "embedding.cpp", "->words.", "->words().")
+	replaceIn(t, released, "embedding.go", ".Words)", ".Words())")
+
+	runSnippet(t, game(t, shift+text("readme.toml")), "cpp", text("readme.cpp"))
+	dir := game(t, shift+text("embedding.toml"))
+	runSnippet(t, dir, "cpp", text("embedding.cpp"))
+	runSnippet(t, dir, "go", text("embedding.go"))
 }
 
 func TestCommandsInTheDocs(t *testing.T) {
@@ -76,7 +107,7 @@ func TestCommandsInTheDocs(t *testing.T) {
 			run(t, dir, strings.Fields(command)...)
 		}
 	}
-	testkit.Contains(t, string(testkit.Read(t, testkit.Root(), "examples/picture/CMakeLists.txt")), testkit.DocBlocks(t, "docs/commands.md", "cmake")[0])
+	testkit.Contains(t, string(testkit.Read(t, testkit.Root(), "examples/picture/CMakeLists.txt")), testkit.DocBlocks(t, "docs/cmake.md", "cmake")[0])
 	for line := range strings.Lines(testkit.DocBlocks(t, "README.md", "sh")[0]) {
 		command, _, _ := strings.Cut(line, "#")
 		testkit.Contains(t, string(testkit.Read(t, testkit.Root(), ".ci/run")), strings.TrimSpace(command))

@@ -15,7 +15,7 @@ import (
 // conditions let the cycle run, so they first get a trial: a run of the preprocessor in which
 // each #include on a cycle goes through a header of ours. That counts how deep it is, and past
 // maxNesting raises an #error and stops them all.
-const maxNesting = 90 // each level is two files, and dxc allows 200
+const maxNesting = 30 // each level opens an #if or two, and glslang allows 64
 
 // trialFiles is the files of a trial.
 type trialFiles struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -12,8 +13,6 @@ const (
 	// maxLiteral is the longest literal that C99 promises, with its final zero. MSVC's limits are higher.
 	maxLiteral   = 4096
 	bytesPerLine = 512
-	// maxSpelling is the most text that a byte takes, with its share of the punctuation.
-	maxSpelling = 5
 )
 
 // spellings has the text of each byte inside a literal.
@@ -32,20 +31,37 @@ func newSpellings(isPlain func(byte) bool, escape string) *spellings {
 	return &table
 }
 
+// A digit would continue the escape before it, and "??" may start a trigraph.
+func cSpellings() *spellings {
+	return newSpellings(func(c byte) bool { return (c < '0' || c > '9') && c != '?' }, `\%o`)
+}
+
+func goSpellings() *spellings { return newSpellings(func(byte) bool { return true }, `\x%02x`) }
+
+// estimate gives a little more than the text of the packs will take, from a sample of their bytes.
+func (s *spellings) estimate(inputs []Input) (size int) {
+	const step = 31
+	for _, in := range inputs {
+		for at := 0; at < len(in.Pack); at += step {
+			size += step * int(s[in.Pack[at]].length)
+		}
+	}
+	return size + size/16 + 4*maxLiteral
+}
+
 // appendQuoted writes data as one literal.
 func (s *spellings) appendQuoted(text, data []byte) []byte {
-	at := len(text) + 1
 	text = append(text, '"')
-	if room := at + 4*len(data) + 4; room <= cap(text) {
-		text = text[:room]
-	} else {
-		text = append(text, make([]byte, room-at)...)
+	for part := range slices.Chunk(data, bytesPerLine) {
+		var line [4*bytesPerLine + 4]byte
+		at := uint32(0)
+		for _, value := range part {
+			binary.LittleEndian.PutUint32(line[at%(4*bytesPerLine):], s[value].text) // the remainder spares a bounds check
+			at += s[value].length
+		}
+		text = append(text, line[:at]...)
 	}
-	for _, value := range data {
-		binary.LittleEndian.PutUint32(text[at:], s[value].text)
-		at += int(s[value].length)
-	}
-	return append(text[:at], '"')
+	return append(text, '"')
 }
 
 // appendCBytes declares a struct of arrays that holds data with nothing between them. C++
@@ -64,8 +80,7 @@ func appendCBytes(text []byte, declaration, name string, data []byte) []byte {
 		text = fmt.Appendf(text, "\tunsigned char piece%d[%d];\n", i, len(piece))
 	}
 	text = fmt.Appendf(text, "};\n%s struct %[2]s_bytes %[2]s = {", declaration, name)
-	// A digit would continue the escape before it, and "??" may start a trigraph.
-	table := newSpellings(func(c byte) bool { return (c < '0' || c > '9') && c != '?' }, `\%o`)
+	table := cSpellings()
 	for _, piece := range pieces {
 		if literal, endsInZero := bytes.CutSuffix(piece, []byte{0}); endsInZero {
 			for start := 0; start == 0 || start < len(literal); start += bytesPerLine {
@@ -77,11 +92,6 @@ func appendCBytes(text []byte, declaration, name string, data []byte) []byte {
 		text = append(text, ',')
 	}
 	return append(text, "\n};\n"...)
-}
-
-// appendGoBytes writes data as a literal on one line, since Go joins the parts of a sum in quadratic time.
-func appendGoBytes(text, data []byte) []byte {
-	return newSpellings(func(byte) bool { return true }, `\x%02x`).appendQuoted(text, data)
 }
 
 // appendNumbers writes the items of a list, laid out as gofmt would.

@@ -41,7 +41,7 @@ func TestCompilersReadTheBytesBack(t *testing.T) {
 			t.Errorf("%s reads other bytes", compiler[0])
 		}
 	}
-	if text, err := strconv.Unquote(string(appendGoBytes(nil, data))); err != nil || text != string(data) {
+	if text, err := strconv.Unquote(string(goSpellings().appendQuoted(nil, data))); err != nil || text != string(data) {
 		t.Errorf("Go reads other bytes: %v", err)
 	}
 }

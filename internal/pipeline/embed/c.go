@@ -36,7 +36,7 @@ func renderC(c *catalog) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := newScope("C", "", cReservedAtTop)
+	names := newScope(c, "C", "", cReservedAtTop)
 	body := appendAll(nil, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\nSHADERBUILD_BEGIN_LOCAL\n", c.counted("c.h", "$_", prefix), "\n")
 	for i, name := range names.claimModules(c, plainName) {
 		body = fmt.Appendf(body, "#define %s%s (&%[1]smodules[%[3]d])\n", prefix, name, i)
@@ -77,7 +77,7 @@ func renderC(c *catalog) ([]File, error) {
 func appendCData(start []byte, c *catalog, prefix string) []byte {
 	t := newTables(cSyntax(prefix), prefix+"data_")
 	reflections, layouts := declareAll(t, "reflection", c.reflections), declareAll(t, "pipeline_layout", c.layouts)
-	text := fmt.Appendf(t.text, "\nconst %sModule %[1]smodules[] = {\n", prefix)
+	text := fmt.Appendf(slices.Grow(t.text, c.rowsSize()), "\nconst %sModule %[1]smodules[] = {\n", prefix)
 	for _, in := range c.inputs {
 		text = append(appendCString(append(text, "\t{"...), in.Name), "},\n"...)
 	}
@@ -97,7 +97,7 @@ func appendCData(start []byte, c *catalog, prefix string) []byte {
 	}
 	text = fmt.Appendf(text, "const int32_t %svariants[] = {%s};\n%s", prefix, appendNumbers(nil, c.table), c.counted("data.c", "$_", prefix))
 
-	start = slices.Grow(append(start, storeText()...), maxSpelling*c.packedSize()+len(text)+1024)
+	start = slices.Grow(append(start, storeText()...), cSpellings().estimate(c.inputs)+len(text)+1024)
 	return append(c.appendPacks(start, "static const", prefix+"data_"), text...)
 }
 

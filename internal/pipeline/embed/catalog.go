@@ -121,13 +121,8 @@ func (c *catalog) place(h *handle, choice []int, number int) {
 
 func (c *catalog) excludesSome(h *handle) bool { return slices.Contains(c.table[h.first:h.end], -1) }
 
-// packedSize is the size of all packs together.
-func (c *catalog) packedSize() (size int) {
-	for _, in := range c.inputs {
-		size += len(in.Pack)
-	}
-	return size
-}
+// rowsSize is about the size of the text that lists the variants.
+func (c *catalog) rowsSize() int { return 160 * len(c.variants) }
 
 // structs returns the host's types for the shaders' blocks, if they were asked for.
 func (c *catalog) structs(prefix string) (structs.Code, error) {

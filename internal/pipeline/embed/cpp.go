@@ -64,7 +64,7 @@ const detail_types::Store& store() { return data::store; }
 
 // renderCpp writes the header. Its data is in it or in the source file, and all else depends on names and layouts alone.
 func renderCpp(c *catalog) ([]File, error) {
-	names := newScope("C++", cppReserved, cppReservedAtTop)
+	names := newScope(c, "C++", cppReserved, cppReservedAtTop)
 	for part := range strings.SplitSeq(c.config.Scope, "::") {
 		if names.isReserved(anywhere, part) && part != "detail" {
 			return nil, diag.Errorf(c.config.Key.Place(), "%q is reserved in C++, and cannot name a namespace", part).WithHint("choose another namespace")
@@ -120,7 +120,7 @@ func appendCppData(text []byte, c *catalog, room int) []byte {
 	t.text = fmt.Appendf(t.text, "inline constexpr const EntryReflection* reflections[] = {&%s};\ninline constexpr std::uint32_t reflection_of[] = {%s};\n%s",
 		strings.Join(reflections, ",\n\t&"), appendNumbers(nil, numbers), c.counted("data.cpp"))
 
-	text = slices.Grow(text, maxSpelling*c.packedSize()+len(t.text)+room)
+	text = slices.Grow(text, cSpellings().estimate(c.inputs)+len(t.text)+room)
 	text = c.appendPacks(append(text, "namespace data {\n"...), "inline constexpr", "")
 	return append(append(text, t.text...), "} // namespace data\n"...)
 }
@@ -133,7 +133,7 @@ func appendCppTables(text []byte, c *catalog, modules []string) []byte {
 		layouts[i] = t.declare("layout", &r.EntryLayout)
 	}
 	pipelineLayouts := declareAll(t, "pipeline_layout", c.layouts)
-	text = append(slices.Grow(text, len(t.text)+160*len(c.variants)), t.text...)
+	text = append(slices.Grow(text, len(t.text)+c.rowsSize()), t.text...)
 	text = append(text, "} // namespace detail\n\n"...)
 	for i, in := range c.inputs {
 		text = fmt.Appendf(text, "inline constexpr Module %s{%s, detail::own_store, %d};\n", modules[i], appendCString(nil, in.Name), i)

@@ -43,7 +43,7 @@ func renderGo(c *catalog) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := newScope("Go", goReserved, goReservedAtTop+" "+strings.Join(reader.exported, " "))
+	names := newScope(c, "Go", goReserved, goReservedAtTop+" "+strings.Join(reader.exported, " "))
 	for _, name := range code.Names {
 		names.claim("", name, owner{kind: "the struct", name: name, key: c.config.Key})
 	}
@@ -51,7 +51,7 @@ func renderGo(c *catalog) ([]File, error) {
 	for _, imported := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.imports, code.Includes)))) {
 		text = fmt.Appendf(text, "\t%q\n", imported)
 	}
-	text = append(text, ")\n"...)
+	text = slices.Grow(append(text, ")\n"...), 1<<16+c.rowsSize()+1500*len(c.handles))
 	modules := names.claimModules(c, typeName)
 	for i, in := range c.inputs {
 		text = fmt.Appendf(text, "\n// %[1]s is the module %[2]q.\nvar %[1]s = &Module{%[2]q, pack%[3]d, %[4]d}\n", modules[i], in.Name, i, c.firsts[i])
@@ -62,9 +62,10 @@ func renderGo(c *catalog) ([]File, error) {
 	}
 	text = appendGoTables(append(append(text, runtimeText("types.go")...), reader.text...), c, modules)
 
-	text = slices.Grow(text, maxSpelling*c.packedSize())
+	table := goSpellings()
+	text = slices.Grow(text, table.estimate(c.inputs))
 	for i, in := range c.inputs {
-		text = append(appendGoBytes(fmt.Appendf(text, "\nvar pack%d = []byte(", i), in.Pack), ")\n"...)
+		text = append(table.appendQuoted(fmt.Appendf(text, "\nvar pack%d = []byte(", i), in.Pack), ")\n"...)
 	}
 	reload := fmt.Appendf(nil, "// %s\n\n//go:build %s\n\npackage %s\n%s", Marker, goReloadTag, c.config.Scope, runtimeText("reload.go"))
 	return []File{{c.config.Path, text}, {strings.TrimSuffix(c.config.Path, ".go") + "_reload.go", reload}}, names.problems.Err()

@@ -57,7 +57,7 @@ func valueName(value manifest.Value) string {
 type scope struct {
 	language string
 	reserved map[path]bool
-	owners   map[path]owner
+	owners   map[path]*owner
 	claimed  []string
 	problems diag.List
 }
@@ -86,8 +86,8 @@ func (o owner) String() string {
 	return text
 }
 
-func newScope(language, reserved, reservedAtTop string) *scope {
-	s := &scope{language: language, reserved: map[path]bool{}, owners: map[path]owner{}}
+func newScope(c *catalog, language, reserved, reservedAtTop string) *scope {
+	s := &scope{language: language, reserved: map[path]bool{}, owners: make(map[path]*owner, 8*len(c.handles))}
 	for parent, words := range map[string]string{anywhere: reserved, "": reservedAtTop} {
 		for word := range strings.FieldsSeq(words) {
 			s.reserved[path{parent, word}] = true
@@ -109,7 +109,7 @@ func (s *scope) claim(parent, name string, by owner) string {
 		s.problems = append(s.problems, diag.Errorf(by.key.Place(), "%v and %v would both be %s in %s", by, other, name, s.language).
 			WithHint("rename one of them (an entry point, with name), or embed fewer modules with modules").WithNote(other.key.Place(), "the other one is here"))
 	}
-	s.owners[path{parent, name}], s.claimed = by, append(s.claimed, name)
+	s.owners[path{parent, name}], s.claimed = &by, append(s.claimed, name)
 	return name
 }
 

@@ -14,6 +14,7 @@ const maxPathBytes = 32 << 10
 // variable is a value under [vars]. It is worked out on first use, since it may use others.
 type variable struct {
 	node
+	written     string
 	value       located
 	busy, known bool
 }
@@ -27,9 +28,7 @@ func (s *sheet) decodeVars(n node) {
 	s.vars = map[string]*variable{}
 	for name, field := range n.fields() {
 		field.identifierKey("a variable")
-		if field.text() != "" {
-			s.vars[name] = &variable{node: field}
-		}
+		s.vars[name] = &variable{node: field, written: field.text()}
 	}
 }
 
@@ -48,7 +47,7 @@ func (n node) lookUp(name string) (_ located, ok bool) {
 			return located{}, false
 		case !v.known:
 			v.busy = true
-			v.value, v.known = v.substitute(v.text(), verbatim)
+			v.value, v.known = v.substitute(v.written, verbatim)
 			v.busy = false
 		}
 		return v.value, v.known

@@ -94,7 +94,7 @@ func (c *fileCheck) claim(e *Entry) {
 }
 
 func inOneLibrary(a, b *Entry) bool {
-	return a.Job.Format == compile.DXIL && a.Job.Stage.IsRayTracing() && a.File == b.File && bytes.Equal(a.Job.AppendKey(nil), b.Job.AppendKey(nil))
+	return a.Job.Format == compile.DXIL && a.Job.IsLibrary() && a.File == b.File && bytes.Equal(a.Job.AppendKey(nil), b.Job.AppendKey(nil))
 }
 
 func sameFile(a, b *Entry) string {

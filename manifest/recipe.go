@@ -97,7 +97,7 @@ func (d *Document) newRecipe(sh *shader, file *sourceFile, e entryPoint) *recipe
 		f := form{settings: s, job: d.jobOf(s, format, file, e), macros: d.macrosOf(s, r.axes), file: s.split}
 		f.excluded = regionsOf(s.exclude, f.macros, r.axes)
 		if format == compile.DXIL {
-			f.library = f.job.Compiler == compile.DXC && e.stage.IsRayTracing() && !particular
+			f.library = f.job.IsLibrary() && !particular
 			if f.file == nil {
 				f.file = defaultSplit
 			}

@@ -148,9 +148,5 @@ func (l *localCompilers) Preprocess(executable string, job *compile.Job, files c
 	if err != nil {
 		return nil, err
 	}
-	text, _, ok := l.runner.Preprocess(l.ctx, tool, job, files)
-	if !ok {
-		return nil, errors.New("it cannot be preprocessed")
-	}
-	return text, nil
+	return l.runner.Expand(l.ctx, tool, job, files)
 }

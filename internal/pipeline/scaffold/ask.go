@@ -73,6 +73,10 @@ func (d *drafter) findLibraryEntries(tasks []task) (kept []task) {
 			d.doubt(at, "shaderbuild builds entry points, and no library of plain functions", `%s is left out, since it has no function marked [shader("...")]`, t.source)
 			continue
 		}
+		t.mixed = slices.ContainsFunc(entries, func(e manifest.Declared) bool { return !e.Stage.IsRayTracing() })
+		if t.mixed && t.command.format == compile.DXIL {
+			d.doubt(at, "", "the entry points of %s that are not for ray tracing are also compiled alone, each to a file of its own", t.source)
+		}
 		if !sameEntries(entries, marked) {
 			t.entries = entriesTable(entries)
 		}

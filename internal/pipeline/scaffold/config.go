@@ -25,6 +25,7 @@ type output struct {
 	level                     uint
 	optionsSPIRV, optionsDXIL string
 	entries                   string // of a library, as TOML, or "" if the file itself marks them all
+	mixed                     bool   // a library has entry points that are not for ray tracing
 }
 
 func (o *output) optionsFor(format compile.Format) string {

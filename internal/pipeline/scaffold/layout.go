@@ -108,7 +108,7 @@ func (l layout) splitOf(s *shader, name string, c *command) (all settings) {
 		folder = path.Clean("/" + strings.ReplaceAll(s.folder, `\`, "/"))
 	}
 	file := path.Join(folder, s.fileName())[1:]
-	if s.stage == 0 && (c.format == compile.SPIRV || c.slang) { // only dxc keeps a library whole
+	if s.stage == 0 && (c.format == compile.SPIRV || s.mixed) { // only as DXIL is a library one file
 		file += "_{entry}"
 	}
 	all.when(l.files && file != name, l.split(c, file))

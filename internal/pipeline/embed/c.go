@@ -37,6 +37,7 @@ func renderC(c *catalog) ([]File, error) {
 		return nil, err
 	}
 	names := newScope(c, "C", "", cReservedAtTop)
+	names.claimStructs(c, code, prefix)
 	body := appendAll(nil, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\nSHADERBUILD_BEGIN_LOCAL\n", c.counted("c.h", "$_", prefix), "\n")
 	for i, name := range names.claimModules(c, plainName) {
 		body = fmt.Appendf(body, "#define %s%s (&%[1]smodules[%[3]d])\n", prefix, name, i)
@@ -75,7 +76,7 @@ func renderC(c *catalog) ([]File, error) {
 }
 
 func appendCData(start []byte, c *catalog, prefix string) []byte {
-	t := newTables(cSyntax(prefix), prefix+"data_")
+	t := newTables(cSyntax(prefix), "sbdata_"+prefix)
 	reflections, layouts := declareAll(t, "reflection", c.reflections), declareAll(t, "pipeline_layout", c.layouts)
 	text := fmt.Appendf(slices.Grow(t.text, c.rowsSize()), "\nconst %sModule %[1]smodules[] = {\n", prefix)
 	for _, in := range c.inputs {
@@ -88,17 +89,17 @@ func appendCData(start []byte, c *catalog, prefix string) []byte {
 	text = append(text, "};\n"...)
 	if len(c.combinations) > 0 {
 		var starts []int
-		text, starts = c.appendStages(fmt.Appendf(text, "static const %sEntryPoint* const %[1]sdata_stages[] = {\n", prefix), prefix+"entry_points")
+		text, starts = c.appendStages(fmt.Appendf(text, "static const %sEntryPoint* const sbdata_%[1]sstages[] = {\n", prefix), prefix+"entry_points")
 		text = fmt.Appendf(text, "};\nconst %sPipelineInfo %[1]spipelines[] = {\n", prefix)
 		for i, made := range c.combinations {
-			text = fmt.Appendf(text, "\t{&%s, %s, %sdata_stages + %d, %d},\n", layouts[made.layout], appendCString(nil, made.name), prefix, starts[i], len(made.variants))
+			text = fmt.Appendf(text, "\t{&%s, %s, sbdata_%sstages + %d, %d},\n", layouts[made.layout], appendCString(nil, made.name), prefix, starts[i], len(made.variants))
 		}
 		text = append(text, "};\n"...)
 	}
 	text = fmt.Appendf(text, "const int32_t %svariants[] = {%s};\n%s", prefix, appendNumbers(nil, c.table), c.counted("data.c", "$_", prefix))
 
 	start = slices.Grow(append(start, storeText()...), cSpellings().estimate(c.inputs)+len(text)+1024)
-	return append(c.appendPacks(start, "static const", prefix+"data_"), text...)
+	return append(c.appendPacks(start, "static const", "sbdata_"+prefix), text...)
 }
 
 func appendCHandles(text []byte, c *catalog, names *scope, prefix string) []byte {

@@ -44,9 +44,7 @@ func renderGo(c *catalog) ([]File, error) {
 		return nil, err
 	}
 	names := newScope(c, "Go", goReserved, goReservedAtTop+" "+strings.Join(reader.exported, " "))
-	for _, name := range code.Names {
-		names.claim("", name, owner{kind: "the struct", name: name, key: c.config.Key})
-	}
+	names.claimStructs(c, code, "")
 	text := fmt.Appendf(nil, "// %s\n\n// Package %[2]s holds compiled shaders.\npackage %[2]s\n\nimport (\n", Marker, c.config.Scope)
 	for _, imported := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.imports, code.Includes)))) {
 		text = fmt.Appendf(text, "\t%q\n", imported)

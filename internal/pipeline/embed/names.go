@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/structs"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
@@ -177,6 +178,13 @@ func (s *scope) claimModules(c *catalog, spell func(string) string) (names []str
 		names = append(names, s.claim("", spell(manifest.Identifier(in.Name)+"_module"), owner{kind: "the module", name: in.Name, key: c.config.Key}))
 	}
 	return names
+}
+
+// claimStructs claims the names of the host's types, less a prefix that all identifiers have.
+func (s *scope) claimStructs(c *catalog, code structs.Code, prefix string) {
+	for _, name := range code.Names {
+		s.claim("", strings.TrimPrefix(name, prefix), owner{kind: "the struct", name: name, key: c.config.Key})
+	}
 }
 
 // claimSharedTypes returns the choices that can also go by their macro's name alone.

@@ -40,9 +40,10 @@ const (
 	StepMember     // a number, which starts a run of members
 	StepSameMember
 	StepNextMember
-	StepOffset // a number: what to add to the run's last offset
-	StepOpcode // a number, which is added to the shape's opcode; it gives no word
-	StepSkip   // a number, which is added to the last result; it gives no word
+	StepOffset       // a number: what to add to the run's last offset
+	StepOpcode       // a number, which is added to the shape's opcode; it gives no word
+	StepSkip         // a number, which is added to the last result; it gives no word
+	StepQueuedResult // as StepResult, and it joins the queue
 
 	StepFixedNumber = 0x20 // and above: the step less this, as a word
 	StepFixedID     = 0x80 // and above: the step less this, as a reference
@@ -52,10 +53,14 @@ const (
 // result, and from there a slot. The last three are followed by a number.
 const (
 	RefSlots    = 16
+	RefQueued   = 252 // the oldest id in the queue, which leaves it
 	RefAbsolute = 253 // the id itself
 	RefForward  = 254 // how far it is above the last result
 	RefBack     = 255 // how far it is below
 )
+
+// QueueSize is how many ids can wait in the queue.
+const QueueSize = 256
 
 // InlineShape is the code of an instruction that is followed by its own shape.
 const InlineShape = 255
@@ -137,6 +142,8 @@ type decoder struct {
 	last, shift    uint32 // the last result, and what is added to every id
 	member, offset uint32
 	slots          [256]uint32
+	queue          [QueueSize]uint32
+	oldest, newest byte // in the queue
 }
 
 // instructions decodes all of code, and reports whether it was sound.
@@ -161,10 +168,10 @@ func (d *decoder) instructions(code []byte) bool {
 			case step >= StepFixedID:
 				word = d.near(step - StepFixedID)
 			case step == StepID:
-				if ref := byte(in.next()); ref < RefAbsolute {
+				if ref := byte(in.next()); ref < RefQueued {
 					word = d.near(ref)
 				} else {
-					word = d.far(ref, in.number())
+					word = d.far(ref, &in)
 				}
 			case step == StepResult:
 				d.last++
@@ -199,14 +206,17 @@ func (d *decoder) near(ref byte) uint32 {
 	return id
 }
 
-func (d *decoder) far(ref byte, number uint32) uint32 {
+func (d *decoder) far(ref byte, in *cursor) uint32 {
 	switch ref {
+	case RefQueued:
+		d.oldest++
+		return d.queue[d.oldest-1]
 	case RefAbsolute:
-		return d.shift + number
+		return d.shift + in.number()
 	case RefForward:
-		return d.last + number
+		return d.last + in.number()
 	}
-	return d.last - number
+	return d.last - in.number()
 }
 
 // step takes one of the rarer steps, and returns where the next word goes. After a fault that is past the end.
@@ -215,6 +225,11 @@ func (d *decoder) step(step byte, in *cursor, at int) int {
 	case StepKeptResult:
 		d.last++
 		d.slots[byte(in.next())] = d.last
+		return d.put(at, d.last)
+	case StepQueuedResult:
+		d.last++
+		d.queue[d.newest] = d.last
+		d.newest++
 		return d.put(at, d.last)
 	case StepNumber:
 		return d.put(at, in.number())
@@ -233,10 +248,10 @@ func (d *decoder) step(step byte, in *cursor, at int) int {
 		return d.text(&cursor{data: d.name}, at)
 	case StepIDs:
 		for n := in.number(); n > 0 && at <= len(d.words); n-- {
-			if ref := byte(in.next()); ref < RefAbsolute {
+			if ref := byte(in.next()); ref < RefQueued {
 				at = d.put(at, d.near(ref))
 			} else {
-				at = d.put(at, d.far(ref, in.number()))
+				at = d.put(at, d.far(ref, in))
 			}
 		}
 		return at

@@ -304,7 +304,7 @@ static inline uint32_t sbpack_lookup(const sbpack* pack, const char* module_name
 enum {
 	SBPACK_END_, SBPACK_ID_, SBPACK_RESULT_, SBPACK_KEPT_RESULT_, SBPACK_NUMBER_, SBPACK_FORWARD_, SBPACK_PAIR_, SBPACK_WORD_,
 	SBPACK_TEXT_, SBPACK_SHARED_TEXT_, SBPACK_NAME_, SBPACK_IDS_, SBPACK_MEMBER_, SBPACK_SAME_MEMBER_, SBPACK_NEXT_MEMBER_,
-	SBPACK_OFFSET_, SBPACK_OPCODE_, SBPACK_SKIP_, SBPACK_FIXED_NUMBER_ = 0x20, SBPACK_FIXED_ID_ = 0x80
+	SBPACK_OFFSET_, SBPACK_OPCODE_, SBPACK_SKIP_, SBPACK_QUEUED_RESULT_, SBPACK_FIXED_NUMBER_ = 0x20, SBPACK_FIXED_ID_ = 0x80
 };
 
 /* What an entry's code starts with. */
@@ -354,16 +354,24 @@ static inline size_t sbpack_write_text_(sbpack_cursor_* in, uint32_t* words, siz
 	return at + 1;
 }
 
-static inline uint32_t sbpack_near_id_(uint32_t reference, const uint32_t* slots, uint32_t last) {
-	const uint32_t kept = slots[reference];
+/* The ids that later instructions can refer to. */
+typedef struct sbpack_ids_ {
+	uint32_t slots[256], queue[256];
+	uint32_t oldest, newest; /* in the queue */
+	uint32_t shift;          /* what is added to every id */
+} sbpack_ids_;
+
+static inline uint32_t sbpack_near_id_(uint32_t reference, const sbpack_ids_* ids, uint32_t last) {
+	const uint32_t kept = ids->slots[reference];
 	return reference < 16 ? last - reference : kept;
 }
 
-static inline uint32_t sbpack_read_id_(sbpack_cursor_* in, const uint32_t* slots, uint32_t last, uint32_t shift) {
+static inline uint32_t sbpack_read_id_(sbpack_cursor_* in, sbpack_ids_* ids, uint32_t last) {
 	const uint32_t reference = sbpack_next_(in);
-	if (reference < 253) return sbpack_near_id_(reference, slots, last);
+	if (reference < 252) return sbpack_near_id_(reference, ids, last);
+	if (reference == 252) return ids->queue[ids->oldest++ & 255];
 	const uint32_t number = sbpack_number_(in);
-	return reference == 253 ? shift + number : reference == 254 ? last + number : last - number;
+	return reference == 253 ? ids->shift + number : reference == 254 ? last + number : last - number;
 }
 
 /* Writes all the words of an entry, with shift added to every id. */
@@ -374,9 +382,9 @@ static inline sbpack_result sbpack_decode_(const sbpack* pack, uint32_t entry, c
 		return SBPACK_OK;
 	}
 	size_t next[4];
-	uint32_t slots[256], last = shift, member = 0, offset = 0;
+	sbpack_ids_ ids = {{0}, {0}, 0, 0, shift};
+	uint32_t last = shift, member = 0, offset = 0;
 	sbpack_cursor_ texts = sbpack_item_(pack, SBPACK_TEXT_INDEXES_, entry), text;
-	for (int i = 0; i < 256; i++) slots[i] = 0;
 	for (int i = 0; i < 5; i++) words[i] = code->header[i];
 	for (int part = 0; part < 4; part++) next[part] = code->starts[part];
 
@@ -396,12 +404,13 @@ static inline sbpack_result sbpack_decode_(const sbpack* pack, uint32_t entry, c
 			uint32_t opcode = shape[1] | (uint32_t)shape[2] << 8;
 			for (const unsigned char* step = shape + 3; *step != SBPACK_END_; step++) {
 				uint32_t word;
-				if (*step >= SBPACK_FIXED_ID_) word = sbpack_near_id_(*step & 0x7Fu, slots, last);
-				else if (*step == SBPACK_ID_) word = sbpack_read_id_(&in, slots, last, shift);
+				if (*step >= SBPACK_FIXED_ID_) word = sbpack_near_id_(*step & 0x7Fu, &ids, last);
+				else if (*step == SBPACK_ID_) word = sbpack_read_id_(&in, &ids, last);
 				else if (*step == SBPACK_RESULT_) word = ++last;
 				else if (*step >= SBPACK_FIXED_NUMBER_) word = *step - (uint32_t)SBPACK_FIXED_NUMBER_;
 				else switch (*step) {
-				case SBPACK_KEPT_RESULT_: word = slots[sbpack_next_(&in)] = ++last; break;
+				case SBPACK_KEPT_RESULT_: word = ids.slots[sbpack_next_(&in)] = ++last; break;
+				case SBPACK_QUEUED_RESULT_: word = ids.queue[ids.newest++ & 255] = ++last; break;
 				case SBPACK_NUMBER_: word = sbpack_number_(&in); break;
 				case SBPACK_FORWARD_: word = last + sbpack_number_(&in); break;
 				case SBPACK_MEMBER_: word = member = sbpack_number_(&in); offset = 0; break;
@@ -424,7 +433,7 @@ static inline sbpack_result sbpack_decode_(const sbpack* pack, uint32_t entry, c
 				case SBPACK_IDS_:
 					for (uint32_t count = sbpack_number_(&in); count > 0; count--) {
 						if (at >= size) return SBPACK_DAMAGED;
-						words[at++] = sbpack_read_id_(&in, slots, last, shift);
+						words[at++] = sbpack_read_id_(&in, &ids, last);
 					}
 					continue;
 				case SBPACK_TEXT_: at = sbpack_write_text_(&in, words, at, size); continue;

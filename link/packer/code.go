@@ -14,9 +14,9 @@ import (
 //	%22 = OpFMul %vec4 %21 %17      shape(OpFMul, vec4, result, last, id)    4 back
 //	OpDecorate %22 NoContraction    shape(OpDecorate, last, 42)
 //
-// Results count up. A recent id is a distance, and one that is used from afar
-// sits in a slot that is chosen by what it is. A name or a decoration comes
-// right after its target.
+// Results count up. A recent id is a distance. One that is used from afar sits
+// in a slot that is chosen by what it is, or waits in a queue for its only use.
+// A name or a decoration comes right after its target.
 
 // encoder encodes the SPIR-V of the entries of one batch.
 type encoder struct {
@@ -31,6 +31,8 @@ type encoder struct {
 	order       []placed
 	ids         []idInfo
 	holders     [256]spirv.ID // by slot, the id that the reader has in it
+	queue       []spirv.ID    // what the reader has in its own
+	inBodies    bool          // the instruction is part of a function
 	last        spirv.ID      // the last result
 	member      uint32
 	offset      uint32
@@ -89,6 +91,7 @@ func parseExactly(code []byte) *spirv.Module {
 func (e *encoder) begin(m *spirv.Module, name string) {
 	e.m, e.name, e.named, e.textIndexes = m, name, false, e.textIndexes[:0]
 	e.holders, e.last, e.member, e.offset = [256]spirv.ID{}, 0, 0, 0
+	e.queue = nil
 	e.ids = append(e.ids[:0], make([]idInfo, m.Bound())...)
 	e.interleave()
 	e.survey()

@@ -31,6 +31,7 @@ func (e *encoder) readOperands(p placed) {
 		}
 	}
 	e.operands, e.data = e.operands[:0], e.data[:0]
+	e.inBodies = p.offset >= e.m.Span(spirv.SectionFunctions).Start
 	for i := 1; i < len(in); i++ {
 		switch word := in[i]; {
 		case i == resultAt:
@@ -98,10 +99,14 @@ func (e *encoder) addResult(id spirv.ID) {
 		e.addNumber(pack.StepSkip, id-1-e.last)
 	}
 	e.last = id
-	if slot := e.ids[id].slot; slot != 0 {
-		e.holders[slot] = id
-		e.add(pack.StepKeptResult, slot)
-	} else {
+	switch info := &e.ids[id]; {
+	case info.slot != 0:
+		e.holders[info.slot] = id
+		e.add(pack.StepKeptResult, info.slot)
+	case info.queued:
+		e.queue = append(e.queue, id)
+		e.add(pack.StepQueuedResult)
+	default:
 		e.add(pack.StepResult)
 	}
 }
@@ -110,6 +115,9 @@ func (e *encoder) addID(id spirv.ID) {
 	slot, back := e.ids[id].slot, e.last-id
 	inSlot := slot != 0 && e.holders[slot] == id
 	switch {
+	case e.inBodies && len(e.queue) > 0 && e.queue[0] == id:
+		e.queue = e.queue[1:]
+		e.add(pack.StepID, pack.RefQueued)
 	case inSlot && slot < firstFree:
 		e.add(pack.StepID, slot).fixed = pack.StepFixedID + slot
 	case inSlot && back > 1:

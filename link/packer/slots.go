@@ -23,11 +23,11 @@ const (
 
 // idInfo is what decides the slot of an id.
 type idInfo struct {
-	hash        uint32 // of what it is, and not of where
-	first, last int32  // its definition and its last use, as places in the order
-	farUses     int32  // uses after some other result
-	slot        byte   // or 0
-	defined     bool
+	hash                   uint32 // of what it is, and not of where
+	first, last            int32  // its definition and its last use, as places in the order
+	farUses                int32  // uses after some other result
+	slot                   byte   // or 0
+	defined, named, queued bool
 }
 
 func mix(hash, word uint32) uint32 {
@@ -35,8 +35,7 @@ func mix(hash, word uint32) uint32 {
 	return hash ^ hash>>15
 }
 
-// survey finds the hash and the uses of each id. The hash is loose on purpose:
-// a variable or a struct that differs a little in two shaders should keep its slot.
+// survey finds the hash and the uses of each id. A thing with a name is known by that alone.
 func (e *encoder) survey() {
 	m, last := e.m, spirv.ID(0)
 	for place, p := range e.order {
@@ -58,17 +57,42 @@ func (e *encoder) survey() {
 					continue
 				}
 			}
-			if in.Op() != spirv.OpTypeStruct || i == 2 {
-				hash = mix(hash, word)
-			}
+			hash = mix(hash, word)
 		}
 		switch {
 		case result != 0:
-			e.ids[result].hash, e.ids[result].first, last = hash, int32(place), result
+			e.ids[result].hash, e.ids[result].first, last = loosen(m, in, hash), int32(place), result
 		case in.Op() == spirv.OpName:
-			e.ids[in[1]].hash = hash
-		case in.Op() == spirv.OpDecorate:
+			e.ids[in[1]].hash, e.ids[in[1]].named = hash, true
+		case in.Op() == spirv.OpDecorate && !e.ids[in[1]].named:
 			e.ids[in[1]].hash = mix(e.ids[in[1]].hash, hash)
+		}
+	}
+}
+
+// loosen leaves out of a hash what often differs a little between shaders, so that the slot stays.
+func loosen(m *spirv.Module, in spirv.Inst, hash uint32) uint32 {
+	switch {
+	case in.Op() == spirv.OpTypeStruct:
+		return 0
+	case in.Op() == spirv.OpTypePointer && m.Def(in[3]).Op() > spirv.OpTypeMatrix: // to more than numbers
+		return mix(in[2], uint32(m.Def(in[3]).Op()))
+	}
+	return hash
+}
+
+// chooseQueued picks declarations that functions use just once, in the order of their
+// definition. They need no slot, so code that differs only in them gives equal bytes.
+func (e *encoder) chooseQueued() {
+	m, functions := e.m, e.m.Span(spirv.SectionFunctions)
+	count, newest := 0, int32(0)
+	for at := functions.Start; at < functions.End && count < pack.QueueSize; at++ {
+		if !m.IsID()[at] || m.Offset(m.Words()[at]) >= functions.Start {
+			continue
+		}
+		if info := &e.ids[m.Words()[at]]; info.farUses == 1 && info.slot == 0 && info.first > newest {
+			info.queued, newest = true, info.first
+			count++
 		}
 	}
 }
@@ -76,33 +100,32 @@ func (e *encoder) survey() {
 // assignSlots gives slots to declarations, functions and variables. What most
 // shaders have chooses first, so that it gets the same slot in all of them.
 func (e *encoder) assignSlots() {
-	const tries = 24
-	m := e.m
 	var busyUntil [256]int32
-	functions := m.Span(spirv.SectionFunctions).Start
-	for _, commonOnly := range []bool{true, false} {
-		for _, p := range e.order {
-			in := m.At(p.offset)
-			if p.offset >= functions && commonOnly {
-				break
-			}
+	for _, section := range []spirv.Section{spirv.SectionImports, spirv.SectionGlobals} {
+		for _, in := range e.m.Section(section) {
 			info := &e.ids[in.Result()]
-			if in.Result() == 0 || info.slot != 0 || p.offset >= functions && in.Op() != spirv.OpVariable && in.Op() != spirv.OpFunction {
-				continue
+			info.slot = e.ownSlot(in)
+			if e.isCommon(in) {
+				info.takeSlot(&busyUntil)
 			}
-			if commonOnly {
-				info.slot = e.ownSlot(in)
-			}
-			if info.slot != 0 || info.farUses == 0 || commonOnly && !e.isCommon(in) {
-				continue
-			}
-			for try := range uint32(tries) {
-				slot := firstFree + mix(info.hash, try)%(pack.RefAbsolute-firstFree)
-				if busyUntil[slot] <= info.first {
-					info.slot, busyUntil[slot] = byte(slot), info.last
-					break
-				}
-			}
+		}
+	}
+	e.chooseQueued()
+	functions := e.m.Span(spirv.SectionFunctions).Start
+	for offset, in := range e.m.All() {
+		if offset < functions || in.Op() == spirv.OpVariable || in.Op() == spirv.OpFunction {
+			e.ids[in.Result()].takeSlot(&busyUntil)
+		}
+	}
+}
+
+// takeSlot finds the id a slot that is free from its definition on, if it needs one.
+func (info *idInfo) takeSlot(busyUntil *[256]int32) {
+	const tries = 24
+	for try := uint32(0); try < tries && info.slot == 0 && info.farUses > 0 && !info.queued; try++ {
+		slot := firstFree + mix(info.hash, try)%(pack.RefQueued-firstFree)
+		if busyUntil[slot] <= info.first {
+			info.slot, busyUntil[slot] = byte(slot), info.last
 		}
 	}
 }

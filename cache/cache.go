@@ -10,6 +10,8 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/binary"
+	"hash/crc32"
 	"slices"
 )
 
@@ -35,17 +37,21 @@ type Store interface {
 // DigestOf names a blob.
 func DigestOf(blob []byte) Digest { return sha256.Sum256(blob) }
 
-// seal ties a value to its key: SHA-256(key, value), then the value.
-func seal(key Key, value []byte) []byte {
-	hash := sha256.New()
-	hash.Write(key[:])
-	hash.Write(value)
-	return slices.Concat(hash.Sum(nil), value)
+// seal ties a value to its key: the key, a checksum of the value, then the value.
+// The checksum guards against damage, not forgery: whoever can write an entry can also seal it.
+func seal(key Key, value []byte) []byte { return slices.Concat(sealOf(key, value), value) }
+
+// sealBytes is a multiple of 8, so that a value that was read is aligned for any number.
+const sealBytes = len(Key{}) + 8
+
+func sealOf(key Key, value []byte) []byte {
+	sum := binary.LittleEndian.AppendUint32(key[:], crc32.ChecksumIEEE(value))
+	return binary.LittleEndian.AppendUint32(sum, uint32(len(value)))
 }
 
 func unseal(key Key, sealed []byte) ([]byte, bool) {
-	if len(sealed) < sha256.Size || !bytes.Equal(seal(key, sealed[sha256.Size:]), sealed) {
+	if len(sealed) < sealBytes || !bytes.Equal(sealOf(key, sealed[sealBytes:]), sealed[:sealBytes]) {
 		return nil, false
 	}
-	return sealed[sha256.Size:], true
+	return sealed[sealBytes:], true
 }

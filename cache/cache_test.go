@@ -1,4 +1,4 @@
-package cache
+package cache_test
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 )
 
@@ -22,26 +23,25 @@ func TestDamagedEntriesAreMisses(t *testing.T) {
 		"flipped": func(data []byte) []byte { data[len(data)-1] ^= 1; return data },
 		"cut":     func(data []byte) []byte { return data[:len(data)-1] },
 		"emptied": func([]byte) []byte { return nil },
-		"swapped": func([]byte) []byte { return seal(Key{2}, []byte("value")) },
+		"swapped": func([]byte) []byte { return cache.Seal(cache.Key{2}, []byte("value")) },
 	} {
-		d := NewDisk(t.TempDir())
+		d := cache.NewDisk(t.TempDir())
 		hits := func() (n int) {
-			if value, ok := d.Get(ctx, Key{1}); ok && string(value) == "value" {
+			if value, ok := d.Get(ctx, cache.Key{1}); ok && string(value) == "value" {
 				n++
 			}
-			if _, ok := d.GetBlob(ctx, DigestOf(blob)); ok {
+			if _, ok := d.GetBlob(ctx, cache.DigestOf(blob)); ok {
 				n++
 			}
 			return n
 		}
 		for range 2 { // writing again mends them
-			d.Put(ctx, Key{1}, []byte("value"))
+			d.Put(ctx, cache.Key{1}, []byte("value"))
 			if d.PutBlob(ctx, blob); hits() != 2 {
 				t.Fatalf("%s: what was put is not there", name)
 			}
-			list, _ := d.entries()
-			for _, e := range list {
-				testkit.Must(t, os.WriteFile(e.path, damage(testkit.Read(t, e.path)), 0o666))
+			for _, file := range d.Files() {
+				testkit.Must(t, os.WriteFile(file, damage(testkit.Read(t, file)), 0o666))
 			}
 			if hits() != 0 {
 				t.Errorf("an entry that was %s is a hit", name)
@@ -51,13 +51,13 @@ func TestDamagedEntriesAreMisses(t *testing.T) {
 }
 
 func TestTidyKeepsTheLimitAndWhatIsUsed(t *testing.T) {
-	ctx, d, now := t.Context(), NewDisk(t.TempDir()), time.Now()
-	d.Limit, d.Now = 20*block, func() time.Time { return now }
+	ctx, d, now := t.Context(), cache.NewDisk(t.TempDir()), time.Now()
+	d.Limit, d.Now = 20*cache.Block, func() time.Time { return now }
 	testkit.Write(t, d.Dir, map[string]string{"blobs/a/notes.txt": "mine", "photo.png": "mine"})
 	for i := range 100 {
-		d.Put(ctx, Key{byte(i)}, []byte("value"))
-		now = now.Add(2 * touchStep)
-		if _, ok := d.Get(ctx, Key{0}); !ok {
+		d.Put(ctx, cache.Key{byte(i)}, []byte("value"))
+		now = now.Add(2 * cache.TouchStep)
+		if _, ok := d.Get(ctx, cache.Key{0}); !ok {
 			t.Fatalf("the entry in use was trimmed at step %d", i)
 		}
 		testkit.Must(t, d.Tidy())
@@ -79,28 +79,28 @@ func TestTidyKeepsTheLimitAndWhatIsUsed(t *testing.T) {
 func TestACacheThatCannotBeWrittenSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	testkit.Write(t, dir, map[string]string{"file": ""})
-	d := NewDisk(filepath.Join(dir, "file"))
-	d.Put(t.Context(), Key{}, nil)
+	d := cache.NewDisk(filepath.Join(dir, "file"))
+	d.Put(t.Context(), cache.Key{}, nil)
 	testkit.Contains(t, fmt.Sprint(d.Err()), "cannot write to the cache")
 }
 
 func TestActionResultIsBazels(t *testing.T) {
-	digest := DigestOf([]byte("x"))
+	digest := cache.DigestOf([]byte("x"))
 	// output_files { path: "value" digest { hash: HEX size_bytes: 300 } }
 	want := fmt.Appendf(nil, "\x12\x4e\x0a\x05value\x12\x45\x0a\x40%x\x10\xac\x02", digest)
-	if got := encodeActionResult(digest, 300); !bytes.Equal(got, want) {
+	if got := cache.EncodeActionResult(digest, 300); !bytes.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	// bazel-remote adds execution_metadata { worker: "w" }.
-	if got, ok := decodeActionResult(append([]byte("\x20\x00\x4a\x03\x0a\x01w"), want...)); !ok || got != digest {
+	if got, ok := cache.DecodeActionResult(append([]byte("\x20\x00\x4a\x03\x0a\x01w"), want...)); !ok || got != digest {
 		t.Error("other fields are in the way")
 	}
 }
 
 func FuzzActionResult(f *testing.F) {
-	f.Add(encodeActionResult(Digest{1}, 1))
+	f.Add(cache.EncodeActionResult(cache.Digest{1}, 1))
 	f.Fuzz(func(t *testing.T, message []byte) {
-		if digest, ok := decodeActionResult(message); ok && !bytes.Contains(bytes.ToLower(message), fmt.Appendf(nil, "%x", digest)) {
+		if digest, ok := cache.DecodeActionResult(message); ok && !bytes.Contains(bytes.ToLower(message), fmt.Appendf(nil, "%x", digest)) {
 			t.Error("the digest is not in the message")
 		}
 	})
@@ -119,11 +119,11 @@ func TestABadServerIsGivenUpOn(t *testing.T) {
 	} {
 		var requests atomic.Int32
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { requests.Add(1); handle(w, r) }))
-		remote, err := NewRemote(strings.Replace(server.URL, "//", "//me:hunter2@", 1), "")
+		remote, err := cache.NewRemote(strings.Replace(server.URL, "//", "//me:hunter2@", 1), "")
 		testkit.Must(t, err)
 		remote.Timeout = 500 * time.Millisecond
 		for i := range 50 {
-			if _, ok := remote.Get(t.Context(), Key{byte(i)}); ok {
+			if _, ok := remote.Get(t.Context(), cache.Key{byte(i)}); ok {
 				t.Errorf("%s: a hit", want)
 			}
 		}
@@ -137,7 +137,7 @@ func TestABadServerIsGivenUpOn(t *testing.T) {
 
 func TestABadAddressIsNotRepeated(t *testing.T) {
 	for _, address := range []string{"me:hunter2@host", "http://me:hun/ter2@host", "http://me:1234/hunter2@host", "http://host/?key=hunter2"} {
-		if _, err := NewRemote(address, ""); err == nil || strings.Contains(err.Error(), "ter2") {
+		if _, err := cache.NewRemote(address, ""); err == nil || strings.Contains(err.Error(), "ter2") {
 			t.Errorf("%s gives %v", address, err)
 		}
 	}

@@ -68,6 +68,9 @@ func (d *Disk) PutBlob(ctx context.Context, blob []byte) {
 	}
 }
 
+// Keeps reports whether what was put, since Err was last called, was written.
+func (d *Disk) Keeps() bool { return !d.ReadOnly && d.err.Load() == nil }
+
 // Err returns the first failure to write since it was last called.
 func (d *Disk) Err() error {
 	if err := d.err.Swap(nil); err != nil {

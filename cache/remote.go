@@ -25,6 +25,8 @@ const Parallel = 32
 type Remote struct {
 	// Timeout limits each request. The server counts as slow if answers take a fifth of it on average.
 	Timeout time.Duration
+	// Mends makes a damaged entry a plain miss, for a writer that will put it right.
+	Mends bool
 
 	base   *url.URL // without credentials, so that no message can show them
 	user   *url.Userinfo
@@ -66,7 +68,11 @@ func (r *Remote) Err() error {
 	return fmt.Errorf("the shared cache at %s is not used: %w", r, context.Cause(r.off))
 }
 
-var errCorrupt = errors.New("it sent a damaged entry")
+func (r *Remote) damaged() {
+	if !r.Mends {
+		r.stop(errors.New("it sent a damaged entry, which a build with --upload would mend"))
+	}
+}
 
 // Get returns the value of an action.
 func (r *Remote) Get(ctx context.Context, key Key) ([]byte, bool) {
@@ -76,7 +82,7 @@ func (r *Remote) Get(ctx context.Context, key Key) ([]byte, bool) {
 	}
 	digest, ok := decodeActionResult(result)
 	if !ok {
-		r.stop(errCorrupt)
+		r.damaged()
 		return nil, false
 	}
 	sealed, ok := r.GetBlob(ctx, digest)
@@ -85,7 +91,7 @@ func (r *Remote) Get(ctx context.Context, key Key) ([]byte, bool) {
 	}
 	value, ok := unseal(key, sealed)
 	if !ok {
-		r.stop(errCorrupt)
+		r.damaged()
 	}
 	return value, ok
 }
@@ -101,16 +107,10 @@ func (r *Remote) Put(ctx context.Context, key Key, value []byte) {
 func (r *Remote) GetBlob(ctx context.Context, digest Digest) ([]byte, bool) {
 	blob, ok := r.request(ctx, http.MethodGet, "cas", digest, nil)
 	if ok && DigestOf(blob) != digest {
-		r.stop(errCorrupt)
+		r.damaged()
 		return nil, false
 	}
 	return blob, ok
-}
-
-// HasBlob reports whether the server has a blob, without fetching it.
-func (r *Remote) HasBlob(ctx context.Context, digest Digest) bool {
-	_, ok := r.request(ctx, http.MethodHead, "cas", digest, nil)
-	return ok
 }
 
 // PutBlob stores a blob.

@@ -13,6 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 )
 
 // Hash is a SHA-256. The zero Hash stands for something that is not there.
@@ -90,6 +93,16 @@ func SameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
+// ExistingAncestor returns dir, a name as [OSPath] gives them, if it is a folder, and otherwise the nearest one above it.
+func ExistingAncestor(dir string) string {
+	for {
+		if info, err := os.Stat(dir); err == nil && info.IsDir() || filepath.Dir(dir) == dir {
+			return dir
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
 // FirstChange returns the first of deps that no longer holds.
 func (s *Snapshot) FirstChange(deps []Dep) (changed Dep, found bool) {
 	for _, dep := range deps {
@@ -100,6 +113,25 @@ func (s *Snapshot) FirstChange(deps []Dep) (changed Dep, found bool) {
 	return Dep{}, false
 }
 
+// Changes returns, in rising order, the positions of all of deps that no longer hold. It looks in parallel.
+func (s *Snapshot) Changes(deps []Dep) (positions []int) {
+	var mu sync.Mutex
+	parallel.Ranges(len(deps), func(start, end int) {
+		for i := start; i < end; i++ {
+			if s.Observe(deps[i].Kind, deps[i].Path).Hash != deps[i].Hash {
+				mu.Lock()
+				positions = append(positions, i)
+				mu.Unlock()
+			}
+		}
+	})
+	slices.Sort(positions)
+	return positions
+}
+
+// Holds reports whether nothing in deps has changed.
+func (s *Snapshot) Holds(deps []Dep) bool { return len(s.Changes(deps)) == 0 }
+
 // Explain says in words why deps no longer hold, or returns "" if they do.
 func (s *Snapshot) Explain(deps []Dep) string {
 	dep, found := s.FirstChange(deps)
@@ -109,6 +141,8 @@ func (s *Snapshot) Explain(deps []Dep) string {
 		return ""
 	case dep.Kind == Glob || dep.Kind == Spelling:
 		return fmt.Sprintf("%s now matches other files", name)
+	case dep.Kind == Identity:
+		return name + " now leads elsewhere"
 	case s.Observe(dep.Kind, dep.Path).Missing():
 		return name + " was deleted"
 	case !dep.Missing():

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -69,7 +70,7 @@ type file struct {
 func NewSnapshot(root string, memo Memo) *Snapshot {
 	return &Snapshot{
 		root: root, memo: memo, Now: time.Now,
-		files: make(map[string]*file, len(memo)), listings: map[string]*listing{}, searches: map[Dep]*search{}, globbed: map[string]*struct{}{},
+		files: map[string]*file{}, listings: map[string]*listing{}, searches: map[Dep]*search{}, globbed: map[string]*struct{}{},
 	}
 }
 
@@ -88,6 +89,9 @@ func slot[K comparable, V any](s *Snapshot, table map[K]*V, key K) *V {
 
 // Observe returns a dependency as it is now.
 func (s *Snapshot) Observe(kind Kind, name string) Dep {
+	if kind == Identity {
+		return Dep{kind, name, s.identity(name).hash}
+	}
 	if kind == Glob || kind == Spelling {
 		return Dep{kind, name, s.search(kind, name).hash}
 	}
@@ -182,10 +186,10 @@ func (s *Snapshot) load(f *file, name string) {
 	}
 }
 
-// Memo returns what a later snapshot may rely on. The snapshot must be idle.
+// Memo returns what a later snapshot may rely on.
 func (s *Snapshot) Memo() Memo {
-	memo := make(Memo, len(s.files))
-	for name, f := range s.files {
+	memo := Memo{}
+	for name, f := range s.lookedAt() {
 		if f.settled {
 			memo[name] = f.Known
 		}
@@ -193,38 +197,68 @@ func (s *Snapshot) Memo() Memo {
 	return memo
 }
 
-// Observed returns, sorted, all that was asked of the snapshot, which must be
-// idle. While it all holds, the same questions get the same answers.
-func (s *Snapshot) Observed() []Dep {
-	deps := make([]Dep, 0, len(s.files)+len(s.searches))
-	for _, name := range slices.Sorted(maps.Keys(s.files)) {
-		f := s.files[name]
-		dep := Dep{Bytes, name, f.Bytes}
-		if f.binary {
-			dep.Kind = Binary
+// lookedAt yields the files that have been looked at so far, each under its lock.
+func (s *Snapshot) lookedAt() iter.Seq2[string, *file] {
+	s.mu.Lock()
+	files := maps.Clone(s.files)
+	s.mu.Unlock()
+	return func(yield func(string, *file) bool) {
+		for name, f := range files {
+			f.mu.Lock()
+			more := !f.looked || yield(name, f)
+			f.mu.Unlock()
+			if !more {
+				return
+			}
 		}
-		if f.torn { // neither of its two states is the whole truth
-			dep.Hash = sha256.Sum256([]byte("torn"))
-		}
-		deps = append(deps, dep)
 	}
-	files := len(deps)
-	for dep, found := range s.searches {
-		dep.Hash = found.hash
-		deps = append(deps, dep)
+}
+
+// Exactly returns a dependency on every byte of the file behind dep, as the snapshot has it.
+func (s *Snapshot) Exactly(dep Dep) Dep {
+	if dep.Kind != Bytes && dep.Kind != Code {
+		return s.Observe(dep.Kind, dep.Path)
 	}
-	slices.SortFunc(deps[files:], func(a, b Dep) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path)) })
+	f := slot(s, s.files, dep.Path)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	s.look(f, dep.Path, false)
+	return f.dep(dep.Path)
+}
+
+func (f *file) dep(name string) Dep {
+	dep := Dep{Bytes, name, f.Bytes}
+	if f.binary {
+		dep.Kind = Binary
+	}
+	if f.torn { // neither of its two states is the whole truth
+		dep.Hash = sha256.Sum256([]byte("torn"))
+	}
+	return dep
+}
+
+// Observed returns, sorted, all that has been asked of the snapshot so far. While
+// it all holds, the same questions get the same answers.
+func (s *Snapshot) Observed() (deps []Dep) {
+	for name, f := range s.lookedAt() {
+		deps = append(deps, f.dep(name))
+	}
+	s.mu.Lock()
+	searches := slices.Collect(maps.Keys(s.searches))
+	s.mu.Unlock()
+	for _, dep := range searches {
+		deps = append(deps, s.Observe(dep.Kind, dep.Path))
+	}
+	slices.SortFunc(deps, func(a, b Dep) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path)) })
 	return deps
 }
 
-// Again returns a new view of the same folder that need not hash again what
-// this one, which must be idle, has hashed.
+// Again returns a new view of the same folder that need not hash again what this one has hashed.
 func (s *Snapshot) Again() *Snapshot {
-	if len(s.files) == 0 && len(s.searches) == 0 {
-		return s
+	memo := maps.Clone(s.memo)
+	if memo == nil {
+		memo = Memo{}
 	}
-	memo := Memo{}
-	maps.Copy(memo, s.memo)
 	maps.Copy(memo, s.Memo())
 	again := NewSnapshot(s.root, memo)
 	again.Now = s.Now

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"os"
+	"path"
 	"runtime/debug"
 	"time"
 
@@ -13,45 +14,45 @@ import (
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/depfile"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/watch"
-	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
 // buildFlags are those that build and watch share.
 type buildFlags struct {
 	projectFlags
 	build.Options
-	verbose, json bool
+	verbose, explain, json bool
 }
 
 func (f *buildFlags) register(cmd *cobra.Command) {
 	f.projectFlags.register(cmd)
 	flags := cmd.Flags()
-	flags.IntVarP(&f.Jobs, "jobs", "j", 0, "run `N` compilers at once (default: one for each CPU)")
+	flags.IntVarP(&f.Parallel, "jobs", "j", 0, "run `N` compilers at once (default: one for each CPU)")
 	flags.StringArrayVarP(&f.defines, "define", "D", nil, "define the macro `NAME[=VALUE]` in every shader")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "show how each job ran, and its command")
 	flags.BoolVar(&f.json, "json", false, "print events to standard output, one JSON object a line")
-	flags.BoolVar(&f.Explain, "explain", false, "say why each job ran, and which were slowest")
+	flags.BoolVar(&f.explain, "explain", false, "say why each job ran, and which were slowest")
 	flags.BoolVar(&f.Validate, "validate", false, "check the modules with spirv-val before writing them")
+	flags.BoolVar(&f.Verify, "verify", false, "compile every job again with the plain executable, and fail if anything differs")
 	flags.BoolVar(&f.Upload, "upload", false, "also write results to the shared cache")
 	flags.BoolVar(&f.NoWorkers, "no-workers", false, "run a compiler's executable for each job, not its library")
 	flags.DurationVar(&f.Timeout, "timeout", compile.DefaultTimeout, "fail a job that takes longer than this")
-	cmd.Args, cmd.ValidArgsFunction = cobra.ArbitraryArgs, f.completeModules
+	cmd.Args, cmd.ValidArgsFunction = cobra.ArbitraryArgs, f.completeNames
 }
 
-func (f *buildFlags) completeModules(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+func (f *buildFlags) completeNames(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
 	if root, overrides, err := f.resolve(); err == nil {
-		if m, err := manifest.Load(depgraph.NewSnapshot(root, nil), overrides); err == nil {
-			for _, module := range m.Modules {
-				names = append(names, module.Name)
-			}
+		if p, err := plan.Load(depgraph.NewSnapshot(root, nil), overrides); err == nil {
+			names = p.Names()
 		}
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
-func (f *buildFlags) open(modules []string) (builder *build.Builder, out *buildPrinter, err error) {
-	if f.Jobs < 0 || f.Timeout <= 0 {
+func (f *buildFlags) open(names []string) (builder *build.Builder, out *buildPrinter, err error) {
+	if f.Parallel < 0 || f.Timeout <= 0 {
 		return nil, nil, usagef("-j and --timeout must be positive")
 	}
 	if f.Root, f.Overrides, err = f.resolve(); err != nil {
@@ -66,8 +67,9 @@ func (f *buildFlags) open(modules []string) (builder *build.Builder, out *buildP
 	if release, exact := ownVersion(); exact {
 		f.Release = release
 	}
-	out = &buildPrinter{console: newConsole(f.Root), flags: f}
-	f.Modules, f.Progress, f.Upload = modules, out.progress, f.Upload || envFlag("SHADERBUILD_UPLOAD")
+	out = newBuildPrinter(f)
+	f.Names, f.Upload = names, f.Upload || envFlag("SHADERBUILD_UPLOAD")
+	f.Listener = build.Listener{Progress: out.progress, Notice: out.notice, Ready: out.ready}
 	return build.New(f.Options), out, nil
 }
 
@@ -80,38 +82,39 @@ func collectLess(percent int) {
 
 func buildCommand() *cobra.Command {
 	var f buildFlags
-	var depfile, depfileTarget string
+	var depfilePath, depfileTarget string
 	cmd := &cobra.Command{
-		Use:   "build [MODULE...]",
+		Use:   "build [NAME...]",
 		Short: "Build the manifest in this folder or above",
 		Example: `  shaderbuild build
-  shaderbuild build raytracing -D MAX_BOUNCES=4
+  shaderbuild build raytracing -D MAX_BOUNCES=4   one module, shader or entry point
   shaderbuild build --check       in CI: fail if committed outputs are out of date`,
-		RunE: func(cmd *cobra.Command, modules []string) error {
-			if f.Check && depfile != "" {
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if f.Check && depfilePath != "" {
 				return usagef("--check writes nothing, so it cannot go with --depfile")
 			}
 			collectLess(200)
-			builder, out, err := f.open(modules)
+			builder, out, err := f.open(names)
 			if err != nil {
 				if f.json {
-					out = &buildPrinter{console: newConsole(""), flags: &f}
+					out = newBuildPrinter(&f)
 					out.started()
-					out.events(&build.Report{Diagnostics: diag.From(err)})
+					out.events(&build.Report{Diagnostics: diag.From(err)}, diag.From(err))
 				}
 				return err
 			}
 			defer builder.Close()
 			out.started()
 			report := builder.Build(cmd.Context())
-			if depfile != "" && !report.Failed() {
-				rule, err := builder.Depfile(cmp.Or(depfileTarget, out.path(report.Modules[0].Path)))
+			if depfilePath != "" && !report.Failed() {
+				rule, err := depfile.Rule(cmp.Or(depfileTarget, out.path(report.Modules[0].Path)), f.Root, builder.Dependencies())
 				if err == nil {
-					err = atomicfile.Write(depfile, rule)
+					err = atomicfile.Write(depfilePath, rule)
 				}
 				report.Diagnostics = append(report.Diagnostics, diag.From(err)...)
 			}
-			if out.finished(report); report.Failed() {
+			out.finished(report)
+			if report.Failed() {
 				return errReported
 			}
 			return nil
@@ -119,7 +122,7 @@ func buildCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	cmd.Flags().BoolVar(&f.Check, "check", false, "write nothing, and fail if an output is out of date")
-	cmd.Flags().StringVar(&depfile, "depfile", "", "write the build's dependencies to `FILE`, for Make, Ninja or CMake")
+	cmd.Flags().StringVar(&depfilePath, "depfile", "", "write the build's dependencies to `FILE`, for Make, Ninja or CMake")
 	cmd.Flags().StringVar(&depfileTarget, "depfile-target", "", "the depfile's target `NAME` (default: the first module)")
 	return cmd
 }
@@ -128,20 +131,27 @@ func watchCommand() *cobra.Command {
 	var f buildFlags
 	var poll time.Duration
 	cmd := &cobra.Command{
-		Use:   "watch [MODULE...]",
+		Use:   "watch [NAME...]",
 		Short: "Build, then rebuild on every save",
 		Example: `  shaderbuild watch --profile debug
-  shaderbuild watch --json        for a game that reloads its pipelines`,
-		RunE: func(cmd *cobra.Command, modules []string) error {
+  shaderbuild watch --first 'sky*'   build these entry points before the rest
+  shaderbuild watch --json           for a program that reads the events`,
+		RunE: func(cmd *cobra.Command, names []string) error {
 			if poll < 0 {
 				return usagef("--poll must be positive")
 			}
-			collectLess(200)
+			for _, pattern := range f.First {
+				if _, err := path.Match(pattern, ""); err != nil {
+					return usagef("--first takes a name with the wildcards *, ? and [a-z], not %q", pattern)
+				}
+			}
+			collectLess(100)
 			f.Watch = true
-			builder, out, err := f.open(modules)
+			builder, out, err := f.open(names)
 			if err != nil {
 				return err
 			}
+			defer out.neverWait()()
 			defer builder.Close()
 			watch.Run(cmd.Context(), builder, watch.Options{
 				Poll: cmp.Or(poll, watch.DefaultPoll), NoEvents: poll > 0, Started: out.started, Finished: out.finished,
@@ -150,6 +160,8 @@ func watchCommand() *cobra.Command {
 		},
 	}
 	f.register(cmd)
+	cmd.Flags().StringArrayVar(&f.First, "first", nil, "build the entry points that match `PATTERN` before the rest")
+	_ = cmd.RegisterFlagCompletionFunc("first", f.completeNames) // the flag exists
 	cmd.Flags().DurationVar(&poll, "poll", 0, "use no file events, and look for changes this often (such as 500ms)")
 	return cmd
 }

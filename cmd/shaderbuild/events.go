@@ -7,14 +7,17 @@ import (
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/describe"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
 )
 
-// event is a line of --json. docs/hot-reload.md describes it.
+// event is a line of --json. docs/watch.md describes it.
 type event struct {
 	Event string `json:"event"`
 	Build int    `json:"build"`
 	*diag.Diagnostic
+	Pack string `json:"pack,omitempty"`
 	*outcome
+	Changes []emit.Change `json:"changes,omitzero"`
 }
 
 type outcome struct {
@@ -24,12 +27,11 @@ type outcome struct {
 	Milliseconds float64        `json:"milliseconds"`
 	Modules      []build.Module `json:"modules"`
 	Written      []string       `json:"written"`
-	Changes      []build.Change `json:"changes"`
 }
 
-func (p *buildPrinter) emit(e event) {
+func (p *buildPrinter) send(e event) {
 	e.Build = p.number
-	fmt.Printf("%s\n", describe.Compact(e))
+	fmt.Fprintf(p.stdout, "%s\n", describe.Compact(e))
 }
 
 // absolute spares the reader of events from knowing where we run.
@@ -49,13 +51,13 @@ func (p *buildPrinter) locate(d diag.Diagnostic) diag.Diagnostic {
 	return d
 }
 
-func (p *buildPrinter) events(report *build.Report) {
-	for _, d := range report.Diagnostics {
-		p.emit(event{Event: "diagnostic", Diagnostic: new(p.locate(d))})
+func (p *buildPrinter) events(report *build.Report, diagnostics diag.List) {
+	for _, d := range diagnostics {
+		p.send(event{Event: "diagnostic", Diagnostic: new(p.locate(d))})
 	}
 	end := &outcome{
-		OK: !report.Failed(), EntryPoints: report.Jobs, Compiled: report.Compiled(), Milliseconds: float64(report.Duration.Microseconds()) / 1000,
-		Modules: []build.Module{}, Written: []string{}, Changes: append([]build.Change{}, report.Changes...),
+		OK: !report.Failed(), EntryPoints: report.EntryPoints, Compiled: report.Compiled(), Milliseconds: float64(report.Duration.Microseconds()) / 1000,
+		Modules: []build.Module{}, Written: []string{},
 	}
 	for _, m := range report.Modules {
 		if m.Path = p.absolute(m.Path); end.OK {
@@ -65,5 +67,5 @@ func (p *buildPrinter) events(report *build.Report) {
 	for _, name := range report.Written {
 		end.Written = append(end.Written, p.absolute(name))
 	}
-	p.emit(event{Event: "finished", outcome: end})
+	p.send(event{Event: "finished", outcome: end, Changes: append([]emit.Change{}, report.Changes...)})
 }

@@ -111,7 +111,7 @@ func TestFullDisk(t *testing.T) {
 	disk := filepath.Join(dir, "build")
 	testkit.Must(t, os.Mkdir(disk, 0o777))
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=8m"); err != nil {
-		t.Skipf("needs the right to mount a small disk: %v", err)
+		testkit.Missing(t, "the right to mount a small disk: "+err.Error())
 	}
 	defer func() { testkit.Must(t, syscall.Unmount(disk, 0)) }()
 	t.Setenv("SHADERBUILD_CACHE", filepath.Join(disk, "cache"))

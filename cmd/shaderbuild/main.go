@@ -13,6 +13,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,11 @@ func main() {
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	context.AfterFunc(ctx, func() {
+		stop() // a second Ctrl-C ends the process at once
+		// The first must be enough even inside a call that cannot be cancelled. A kill at any moment is harmless.
+		time.AfterFunc(3*time.Second, func() { os.Exit(exitFailure) })
+	})
 
 	startDir, _ = workingDir() // without it, paths are shown whole
 	root := rootCommand()
@@ -75,7 +80,7 @@ func run() int {
 
 func rootCommand() *cobra.Command {
 	root := buildCommand()
-	root.Use = "shaderbuild [MODULE...]"
+	root.Use = "shaderbuild [NAME...]"
 	root.Short = "Compile Vulkan shaders in parallel and link them into one SPIR-V module"
 	root.Long = root.Short + ".\n\nWith no command, it builds the shaderbuild.toml in this folder or above."
 	root.Example = `  shaderbuild init              write a first manifest
@@ -89,7 +94,7 @@ func rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	cobra.MousetrapHelpText = ""                    // or each start on Windows lists all processes
 	root.AddCommand(buildCommand(), watchCommand(), linkCommand(), splitCommand(), inspectCommand(),
-		initCommand(), doctorCommand(), cleanCommand(), cacheCommand(), schemaCommand())
+		initCommand(), doctorCommand(), cleanCommand(), cacheCommand(), schemaCommand(), pinCommand(), packCommand())
 	return root
 }
 

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -22,18 +24,24 @@ func TestMain(m *testing.M) {
 		log.Panic(err)
 	}
 	defer os.RemoveAll(dir)
-	if output, err := exec.Command("go", "build", "-o", dir+string(filepath.Separator), ".").CombinedOutput(); err != nil {
+	// Under the race detector the program is too, and then ends at its first race.
+	if output, err := exec.Command("go", "build", "-race="+strconv.FormatBool(raceDetector()), "-o", dir+string(filepath.Separator), ".").CombinedOutput(); err != nil {
 		log.Panicf("%v\n%s", err, output)
 	}
 	for name, value := range map[string]string{
 		"PATH": dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "SHADERBUILD_CACHE": filepath.Join(dir, "cache"),
-		"SHADERBUILD_REMOTE": "", "SHADERBUILD_UPLOAD": "",
+		"SHADERBUILD_REMOTE": "", "SHADERBUILD_UPLOAD": "", "GORACE": "halt_on_error=1 atexit_sleep_ms=0",
 	} {
 		if err := os.Setenv(name, value); err != nil {
 			log.Panic(err)
 		}
 	}
 	m.Run()
+}
+
+func raceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func TestScripts(t *testing.T) {

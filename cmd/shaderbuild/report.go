@@ -3,65 +3,124 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
 )
 
 // buildPrinter shows builds to people, and with --json to programs.
 type buildPrinter struct {
 	*console
+	stdout io.Writer
 	flags  *buildFlags
+	shown  diag.List // before the end of the build under way
 	bar    *progressbar.ProgressBar
 	number int  // of the build under way
 	broken bool // the one before it failed
 }
 
-func (p *buildPrinter) started() {
-	if p.number++; p.flags.json {
-		p.emit(event{Event: "started"})
+func newBuildPrinter(flags *buildFlags) *buildPrinter {
+	return &buildPrinter{console: newConsole(flags.Root), stdout: os.Stdout, flags: flags}
+}
+
+// neverWait keeps a reader that stalls or goes away from holding up the builds. The function that it returns ends the printing.
+func (p *buildPrinter) neverWait() (end func()) {
+	signal.Ignore(syscall.SIGPIPE)
+	stdout, stderr := newQueue(p.stdout), newQueue(p.Writer)
+	p.stdout, p.Writer = stdout, stderr
+	return func() {
+		stdout.close()
+		stderr.close()
 	}
 }
 
-func (p *buildPrinter) progress(done, total int, job build.Ran) {
-	if p.terminal && !p.flags.verbose && !p.flags.Explain {
-		if p.bar == nil {
+func (p *buildPrinter) clearBar() {
+	if p.bar != nil {
+		_ = p.bar.Clear() // a bar that cannot be drawn stops nothing
+		p.bar = nil
+	}
+}
+
+// notice shows a diagnostic at once.
+func (p *buildPrinter) notice(d diag.Diagnostic) {
+	p.clearBar()
+	p.shown = append(p.shown, d)
+	if p.flags.json && d.Severity != diag.Note {
+		p.send(event{Event: "diagnostic", Diagnostic: new(p.locate(d))})
+	}
+	p.diagnostics(diag.List{d})
+}
+
+func (p *buildPrinter) ready(ready build.Ready) {
+	if p.flags.json {
+		p.send(event{Event: "ready", Pack: p.absolute(ready.Pack), Changes: append([]emit.Change{}, ready.Changes...)})
+	}
+	if len(ready.Changes) > 0 {
+		p.clearBar()
+		p.printf("%s ready: new code for %s in use\n", time.Now().Format(time.TimeOnly), count(len(ready.Changes), "entry point"))
+	}
+}
+
+func (p *buildPrinter) started() {
+	p.clearBar()
+	p.number, p.shown = p.number+1, nil
+	if p.flags.json {
+		p.send(event{Event: "started"})
+	}
+}
+
+func (p *buildPrinter) progress(done, total int, job actions.Ran) {
+	if p.terminal && !p.flags.verbose && !p.flags.explain {
+		if p.bar == nil || p.bar.GetMax() != total {
 			p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p), progressbar.OptionSetDescription("compiling"),
 				progressbar.OptionShowCount(), progressbar.OptionThrottle(50*time.Millisecond), progressbar.OptionClearOnFinish())
 		}
 		_ = p.bar.Set(done) // a bar that cannot be drawn stops nothing
 		return
 	}
-	line := fmt.Sprintf("[%d/%d] %s of %s", done, total, job.Name, p.path(job.Source))
-	if job.Reason != "" {
+	line := fmt.Sprintf("[%d/%d] %s of %s", done, total, job.Job.Entry.Name, p.path(job.Job.Source))
+	if job.Job.Format != compile.SPIRV {
+		line += " as " + job.Job.Format.String()
+	}
+	if p.flags.explain {
 		line += ": " + job.Reason
 	}
+	command := func() string { return commandLine(append([]string{job.Tool.Executable}, job.Job.Args()...)) }
 	switch {
 	case job.SameText:
 		line += " (not compiled: its preprocessed text was)"
+	case p.flags.verbose && job.Remote:
+		line += "\n    build farm: " + command()
 	case p.flags.verbose && job.WhyNoWorker != nil:
-		line += fmt.Sprintf("\n    executable, because %v: %s", job.WhyNoWorker, commandLine(job.Command))
+		line += fmt.Sprintf("\n    executable, because %v: %s", job.WhyNoWorker, command())
 	case p.flags.verbose:
-		line += "\n    library: " + commandLine(job.Command)
+		line += "\n    library: " + command()
 	}
 	p.printf("%s\n", line)
 }
 
 func (p *buildPrinter) finished(report *build.Report) {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-		p.bar = nil
-	}
+	p.clearBar()
+	unshown := slices.DeleteFunc(slices.Clone(report.Diagnostics), func(d diag.Diagnostic) bool {
+		return slices.ContainsFunc(p.shown, func(s diag.Diagnostic) bool { return s.Place == d.Place && s.Message == d.Message })
+	})
 	if p.flags.json {
-		p.events(report)
+		p.events(report, unshown)
 	}
-	p.diagnostics(report.Diagnostics)
-	if p.flags.Explain {
+	p.diagnostics(unshown)
+	if p.flags.explain {
 		p.slowest(report.Ran)
 	}
 	if p.flags.verbose {
@@ -83,14 +142,14 @@ func (p *buildPrinter) finished(report *build.Report) {
 	p.printf("%s\n", line)
 }
 
-func (p *buildPrinter) slowest(ran []build.Ran) {
-	ran = slices.DeleteFunc(slices.Clone(ran), func(job build.Ran) bool { return job.SameText })
-	slices.SortFunc(ran, func(a, b build.Ran) int { return cmp.Compare(b.Duration, a.Duration) })
+func (p *buildPrinter) slowest(ran []actions.Ran) {
+	ran = slices.DeleteFunc(slices.Clone(ran), func(job actions.Ran) bool { return job.SameText })
+	slices.SortFunc(ran, func(a, b actions.Ran) int { return cmp.Compare(b.Result.Cost, a.Result.Cost) })
 	for i, job := range ran[:min(len(ran), 5)] {
 		if i == 0 {
 			p.printf("slowest:\n")
 		}
-		p.printf("%8s  %s of %s\n", duration(job.Duration), job.Name, p.path(job.Source))
+		p.printf("%8s  %s of %s\n", duration(job.Result.Cost), job.Job.Entry.Name, p.path(job.Job.Source))
 	}
 }
 
@@ -115,9 +174,9 @@ func (p *buildPrinter) summary(report *build.Report) string {
 	if len(names) > 2 {
 		where = count(len(names), "module")
 	}
-	work := fmt.Sprintf("%d compiled, %d reused", report.Compiled(), report.Jobs-report.Compiled())
+	work := fmt.Sprintf("%d compiled, %d reused", report.Compiled(), report.EntryPoints-report.Compiled())
 	if report.UpToDate {
 		work = "up to date"
 	}
-	return fmt.Sprintf("%s (%s) in %s: %s, from %s unlinked, in %s", count(report.Jobs, "entry point"), work, where, size(linked), size(unlinked), duration(report.Duration))
+	return fmt.Sprintf("%s (%s) in %s: %s, from %s unlinked, in %s", count(report.EntryPoints, "entry point"), work, where, size(linked), size(unlinked), duration(report.Duration))
 }

@@ -24,12 +24,13 @@ func cleanCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			removed, kept, err := build.Clean(cmd.Context(), root, overrides)
 			out := newConsole(root)
+			removed, kept, err := build.Clean(cmd.Context(), root, overrides, func() { out.printf("waiting for another shaderbuild\n") })
 			for _, name := range kept {
 				out.diagnostics(diag.List{{Place: diag.Place{File: name}, Severity: diag.Warning, Message: "kept, because it was changed after shaderbuild wrote it"}})
 			}
-			if out.diagnostics(diag.From(err)); err != nil {
+			if err != nil {
+				out.diagnostics(diag.From(err))
 				return errReported
 			}
 			out.printf("removed %s\n", count(len(removed), "file"))

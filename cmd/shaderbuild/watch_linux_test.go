@@ -1,10 +1,8 @@
 package main_test
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,10 +18,10 @@ import (
 )
 
 type event struct {
-	Event, Message string
-	Build          int
-	OK             bool
-	Changes        []struct {
+	Event, Message, Pack string
+	Build                int
+	OK                   bool
+	Changes              []struct {
 		Name, Change  string
 		LayoutChanged bool `json:"layout_changed"`
 	}
@@ -50,29 +48,34 @@ func value(v int) string { return fmt.Sprintf("#define V %d\n", v) }
 func startWatch(t *testing.T, files map[string]string, command ...string) *session {
 	t.Parallel()
 	testkit.Need(t, "glslc")
-	s := &session{t: t, dir: filepath.Join(t.TempDir(), "project"), events: make(chan event, 1<<16)}
+	s := &session{t: t, dir: filepath.Join(t.TempDir(), "project")}
 	s.write(map[string]string{"shaderbuild.toml": watchManifest, "src/a.comp": kernel, "../outside/v.h": value(1)})
 	s.write(files)
 	if command == nil {
 		command = []string{"shaderbuild", "watch", "--json"}
 	}
-	s.cmd = exec.Command(command[0], command[1:]...)
-	s.cmd.Dir, s.cmd.Stderr = s.dir, &s.stderr
-	stdout, err := s.cmd.StdoutPipe()
-	testkit.Must(t, err)
-	testkit.Must(t, s.cmd.Start())
+	s.start(command...)
+	return s
+}
+
+func (s *session) start(command ...string) {
+	cmd, events := exec.Command(command[0], command[1:]...), make(chan event, 1<<16)
+	s.cmd, s.events = cmd, events
+	cmd.Dir, cmd.Stderr = s.dir, &s.stderr
+	stdout, err := cmd.StdoutPipe()
+	testkit.Must(s.t, err)
+	testkit.Must(s.t, cmd.Start())
 	go func() {
-		defer close(s.events)
+		defer close(events)
 		for decoder := json.NewDecoder(stdout); ; {
 			var e event
 			if decoder.Decode(&e) != nil {
 				return
 			}
-			s.events <- e
+			events <- e
 		}
 	}()
-	t.Cleanup(func() { _ = s.cmd.Process.Kill(); _ = s.cmd.Wait() })
-	return s
+	s.t.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
 }
 
 func (s *session) write(files map[string]string) { testkit.Write(s.t, s.dir, files) }
@@ -260,7 +263,7 @@ func TestWatchPolls(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := try("", "unshare", "-Ur", "true"); err != nil && command[0] == "unshare" {
-				t.Skip("needs user namespaces")
+				testkit.Missing(t, "user namespaces")
 			}
 			s := startWatch(t, nil, command...)
 			s.awaitValue(1)
@@ -299,28 +302,4 @@ func TestWatchStartsAWorkerAfterABuildFromTheCache(t *testing.T) {
 	s := startWatch(t, nil, "sh", "-c", "shaderbuild && exec shaderbuild watch --json")
 	s.awaitValue(1)
 	testkit.Eventually(t, "there is a worker", func() bool { return len(testkit.Children(s.cmd.Process.Pid)) == 1 })
-}
-
-func TestHotReloadExample(t *testing.T) {
-	testkit.Need(t, "glslc")
-	dir := t.TempDir()
-	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": watchManifest, "src/a.comp": kernel, "src/v.h": value(1)})
-	run(t, testkit.Root(), "go", "build", "-o", dir, "./examples/hotreload")
-	watch, game := exec.Command("shaderbuild", "-C", dir, "watch", "--json"), exec.Command(filepath.Join(dir, "hotreload"))
-	var output io.Reader
-	var err error
-	game.Stdin, err = watch.StdoutPipe()
-	testkit.Must(t, err)
-	output, err = game.StdoutPipe()
-	testkit.Must(t, err)
-	testkit.Must(t, watch.Start())
-	testkit.Must(t, game.Start())
-	defer func() { _, _, _ = watch.Process.Kill(), game.Wait(), watch.Wait() }()
-	defer time.AfterFunc(time.Minute, func() { _ = watch.Process.Kill() }).Stop()
-	lines := bufio.NewScanner(output)
-	lines.Scan()
-	testkit.Contains(t, lines.Text(), "create the layout and pipelines of a_comp from ")
-	testkit.Write(t, dir, map[string]string{"src/v.h": value(2)})
-	lines.Scan()
-	testkit.Contains(t, lines.Text(), "create the pipelines of a_comp from ")
 }

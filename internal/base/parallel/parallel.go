@@ -42,3 +42,12 @@ func Limited(n, limit int, do func(i int) error) error {
 	}
 	return first.err
 }
+
+// Ranges is [Each] for steps that cannot fail, and that are too small to be handed out one by one.
+func Ranges(n int, do func(start, end int)) {
+	const size = 64
+	_ = Each((n+size-1)/size, func(i int) error {
+		do(i*size, min(n, (i+1)*size))
+		return nil
+	})
+}

@@ -65,7 +65,7 @@ func TestBytesDoNotDependOnHowOrWhere(t *testing.T) {
 		var first []byte
 		for i, jobs := range []int{1, 7, 2} {
 			p := copyOfExamples(t, ".")
-			p.Jobs, p.NoWorkers, p.Overrides.Profile = jobs, i == 2, profile
+			p.Parallel, p.NoWorkers, p.Overrides.Profiles = jobs, i == 2, strings.Fields(profile)
 			p.build(17)
 			if all := append(p.module(), testkit.Read(t, p.Root, "build/shaders/shaders.json")...); first == nil {
 				first = all

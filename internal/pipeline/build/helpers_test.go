@@ -21,7 +21,7 @@ type project struct {
 }
 
 func newProject(t *testing.T, files map[string]string) *project {
-	p := &project{t, build.Options{Root: t.TempDir(), Cache: cache.NewDisk(t.TempDir()), Release: "test", Explain: true}}
+	p := &project{t, build.Options{Root: t.TempDir(), Cache: cache.NewDisk(t.TempDir()), Release: "test"}}
 	p.write(files)
 	return p
 }

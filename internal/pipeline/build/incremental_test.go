@@ -34,7 +34,7 @@ const (
 	table    = "[shader.a]\nsource = \"src/a.frag.hlsl\"\n"
 )
 
-func needTuned(t *testing.T, report *build.Report) {
+func needWorkers(t *testing.T, report *build.Report) {
 	if err := report.Ran[0].WhyNoWorker; err != nil {
 		testkit.Missing(t, "a compiler whose library loads: "+err.Error())
 	}
@@ -47,7 +47,7 @@ func TestLeastWork(t *testing.T) {
 			"src/a.frag.hlsl":  mainHLSL, "second/v.h": "#define V 1\n#if 0\nold\n#endif\n",
 		})
 		first := p.build(-1)
-		if needTuned(t, first); first.Compiled() != 2 {
+		if needWorkers(t, first); first.Compiled() != 2 {
 			t.Errorf("%d compiles for six variants with two texts", first.Compiled())
 		}
 		written, _ := os.Stat(filepath.Join(p.Root, "build/shaders/shaders.spv"))
@@ -273,8 +273,7 @@ func editAndCompare(t *rapid.T, c compile.Compiler, head, dir string) {
 		clean.Cache, clean.Overrides.Out = cache.NewDisk(fmt.Sprint(dir, "/clean-cache", step)), fmt.Sprint("clean", step)
 		want := outcome(p, clean.try(), clean.Overrides.Out)
 		testkit.Same(t, "the incremental build", outcome(p, p.try(), "build/shaders"), want)
-		// A wrapper's version is asked by a build, and not by a look.
-		if watcher.Stale(context.Background()) || tool != "" {
+		if watcher.Stale(context.Background()) {
 			watched = watcher.Build(context.Background())
 		}
 		testkit.Same(t, "the watched build", outcome(p, watched, "watched"), want)

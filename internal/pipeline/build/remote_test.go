@@ -97,6 +97,12 @@ func TestATeamSharesResultsThroughNginx(t *testing.T) {
 	if oneWarning(damaged, "damaged entry"); !bytes.Equal(damaged.module(), first.module()) {
 		t.Error("a corrupt server changed the output")
 	}
+	mender := checkout("ci:hunter2@", true)
+	mender.Cache = first.Cache
+	mender.build(0)
+	if report := checkout("", false).build(0); len(report.Diagnostics) > 0 {
+		t.Errorf("--upload did not mend the server: %v", report.Diagnostics)
+	}
 	stop()
 	oneWarning(checkout("ci:hunter2@", false), "connect")
 }
@@ -121,7 +127,7 @@ func TestLookupsRunInParallelWithOneCompiler(t *testing.T) {
 	defer server.Close()
 	p := newProject(t, nil)
 	testkit.Must(t, synth.Project(p.Root, compile.GLSL, jobs, fmt.Sprintf("[cache]\nurl = %q", server.URL)))
-	p.Jobs = 1
+	p.Parallel = 1
 	if report := p.build(jobs); len(report.Diagnostics) > 0 {
 		t.Error(report.Diagnostics)
 	}

@@ -1,21 +1,29 @@
 package build
 
 import (
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
 )
 
 // Report is the outcome of a build. Its paths are relative to the root, or absolute.
 type Report struct {
 	Diagnostics diag.List
 	UpToDate    bool // nothing had changed since the last build
-	Jobs        int  // variants of entry points
-	Ran         []Ran
+	// Overtaken means that a newer save ended the build, which then changed and found nothing. It happens only with Watch.
+	Overtaken bool
+	// Passing means that the build failed for a reason that may pass by itself.
+	Passing     bool
+	EntryPoints int // counting each variant
+	Ran         []actions.Ran
 	Modules     []Module
 	Written     []string
 	Removed     []string
-	Changes     []Change // with Watch, since the last build that succeeded
+	Changes     []emit.Change // with Watch, since the last build that succeeded
 	Duration    time.Duration
 }
 
@@ -32,40 +40,82 @@ func (r *Report) Compiled() (count int) {
 	return count
 }
 
-// Ran is a job that missed the cache.
-type Ran struct {
-	Name        string
-	Source      string
-	Reason      string // with Explain
-	SameText    bool   // its preprocessed text had been compiled before, so it was not compiled
-	WhyNoWorker error  // why the executable ran, or nil if the library did
-	Command     []string
-	Duration    time.Duration
-}
-
-// Module is a linked module.
+// Module is a module that was built.
 type Module struct {
 	Name        string `json:"name"`
-	Path        string `json:"path"`
+	Path        string `json:"path"` // of its linked file, or else its pack, or else its reflection file
 	EntryPoints int    `json:"entry_points"`
 	Bytes       int    `json:"bytes"`
-	Unlinked    int    `json:"unlinked_bytes"` // of its inputs
+	Unlinked    int    `json:"unlinked_bytes"` // of its SPIR-V, as the compilers gave it
 }
 
-// ChangeKind says what happened to an entry point.
-type ChangeKind string
+// Ready says that the entry points in use are built.
+type Ready struct {
+	Pack    string
+	Changes []emit.Change // since the last Ready
+}
 
-// The kinds of change.
-const (
-	Added   ChangeKind = "added"
-	Changed ChangeKind = "changed"
-	Removed ChangeKind = "removed"
-)
+// Listener hears of a build while it runs, one call at a time. Each field may be nil.
+type Listener struct {
+	// Progress is called for each job that the cache had no result for.
+	Progress func(done, total int, job actions.Ran)
+	// Notice is for what should not wait for the end of the build. In watch mode that includes the first error, which the report has too.
+	Notice func(diag.Diagnostic)
+	Ready  func(Ready)
+}
 
-// Change is an entry point whose pipelines must be made again.
-type Change struct {
-	Module        string     `json:"module"`
-	Name          string     `json:"name"`
-	Kind          ChangeKind `json:"change"`
-	LayoutChanged bool       `json:"layout_changed"`
+// journal passes on what happens in one build. Jobs can outlive their build, and are then no longer heard.
+type journal struct {
+	listener Listener
+
+	mu             sync.Mutex
+	jobs           []actions.Ran
+	closed, failed bool
+}
+
+func (j *journal) ran(done, total int, job actions.Ran) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.closed {
+		return
+	}
+	j.jobs = append(j.jobs, job)
+	if j.listener.Progress != nil {
+		j.listener.Progress(done, total, job)
+	}
+}
+
+func (j *journal) notice(d diag.Diagnostic) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.closed && j.listener.Notice != nil {
+		j.listener.Notice(d)
+	}
+}
+
+// firstError shows the build's first error, provided that current says that it is no error of a half-saved file.
+func (j *journal) firstError(list diag.List, current func() bool) {
+	j.mu.Lock()
+	first := !j.failed && !j.closed
+	j.failed = true
+	j.mu.Unlock()
+	at := slices.IndexFunc(list, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
+	if first && at >= 0 && current() {
+		j.notice(list[at])
+	}
+}
+
+func (j *journal) ready(r Ready) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.listener.Ready != nil {
+		j.listener.Ready(r)
+	}
+}
+
+func (j *journal) close() []actions.Ran {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closed = true
+	return j.jobs
 }

@@ -1,172 +1,126 @@
 package build
 
 import (
-	"context"
-	"crypto/sha256"
-	"fmt"
-	"maps"
-	"math"
 	"os"
-	"runtime"
+	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
-	"github.com/fxamacker/cbor/v2"
-
-	"github.com/shaderbuild/shaderbuild/cache"
-	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/outputs"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
-// summary is all that one build looked at and made. While it holds, the next
-// build has nothing to do, and need not even read the manifest.
+// summary is all that a build which succeeded looked at and made. While it all holds, the
+// next build need not even read the manifest. While one module's part holds, that module is passed over.
 type summary struct {
-	Self     depgraph.Hash
-	Reusable bool
-	Inputs   []depgraph.Dep
-	Folders  []string
-	Outputs  []depgraph.Dep
-	Tools    map[compile.Compiler]toolState
-	Modules  []Module
-	Warnings diag.List
-	Jobs     int
-	Memo     depgraph.Memo
-
-	volatile bool // some job may depend on more than Inputs
-	retry    bool // the build failed for a reason that may pass by itself
+	Manifest    []depgraph.Dep
+	Folders     []string
+	Out         string
+	Tools       []toolState
+	Modules     []moduleSummary
+	Generated   []depgraph.Dep
+	Ledger      []depgraph.Dep
+	Diagnostics diag.List
 }
 
-var decoder = sync.OnceValue(func() cbor.DecMode {
-	// Paths and messages need not be UTF-8. Lengths are still checked against the data.
-	mode, _ := cbor.DecOptions{MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32, UTF8: cbor.UTF8DecodeInvalid}.DecMode()
-	return mode
-})
+type moduleSummary struct {
+	Module
+	Fingerprint     depgraph.Hash
+	Inputs, Outputs []depgraph.Dep
+	Warnings        diag.List
+	// Unsure means that it may depend on more than Inputs, or was not built whole.
+	Unsure bool
+}
 
-// get reads a value from a store. What does not decode is a miss.
-func get[T any](ctx context.Context, store cache.Store, key cache.Key) (value T) {
-	if data, ok := store.Get(ctx, key); !ok || decoder().Unmarshal(data, &value) != nil {
-		return *new(T)
+func (s *summary) module(name string) moduleSummary {
+	if at := slices.IndexFunc(s.Modules, func(m moduleSummary) bool { return m.Name == name }); at >= 0 {
+		return s.Modules[at]
 	}
-	return value
+	return moduleSummary{Unsure: true}
 }
 
-func put(ctx context.Context, store cache.Store, key cache.Key, value any) {
-	if data, err := cbor.Marshal(value); err == nil {
-		store.Put(ctx, key, data)
+func (m *moduleSummary) holds(v *view) bool {
+	return !m.Unsure && v.sources.Holds(m.Inputs) && v.others.Holds(m.Outputs)
+}
+
+func (s *summary) describe(report *Report) {
+	report.EntryPoints = 0
+	for _, m := range s.Modules {
+		report.Modules, report.Diagnostics = append(report.Modules, m.Module), append(report.Diagnostics, m.Warnings...)
+		report.EntryPoints += m.EntryPoints
 	}
+	report.Diagnostics = append(report.Diagnostics, s.Diagnostics...)
 }
 
-// projectKey names something that is kept for this checkout, built in this way.
-func (b *Builder) projectKey(what string) cache.Key {
-	return sha256.Sum256(fmt.Appendf(nil, "%s %q %q %q %v", what, b.Root, b.Overrides, b.Modules, b.NoWorkers))
+// trustsSummary reports whether the options leave nothing to do for a module that has not changed.
+func (b *Builder) trustsSummary() bool {
+	return b.last.Modules != nil && !b.Validate && !b.Verify && !b.Upload && !b.Check
 }
 
-// loadSummary starts the Builder from where the last process left off.
-func (b *Builder) loadSummary(ctx context.Context) {
-	b.last = get[summary](ctx, b.Cache, b.projectKey("summary"))
-	b.memo = b.last.Memo
-	b.self = sha256.Sum256([]byte(b.Release))
-	if b.Release == "" {
-		b.self = b.newRun(ctx).ownHash()
-	}
-	if b.last.Self != b.self {
-		b.last, b.memo = summary{}, nil
-	}
-	if b.memo == nil {
-		b.memo = depgraph.Memo{}
-	}
+func (b *Builder) isUpToDate(v *view) bool {
+	last := &b.last
+	return b.trustsSummary() && v.others.Holds(last.Ledger) && v.manifest.Load().Holds(last.Manifest) &&
+		!slices.ContainsFunc(last.Modules, func(m moduleSummary) bool { return !m.holds(v) }) && v.others.Holds(last.Generated) && !b.tools.changed(v, last.Tools)
 }
 
-func (r *run) ownHash() depgraph.Hash {
-	executable, _ := os.Executable() // without it, the hash is that of a missing file
-	hash := r.others.Observe(depgraph.Binary, depgraph.Normalize(executable)).Hash
-	r.selfMemo = r.others.Memo()
-	return hash
-}
-
-// keepMemo passes the run's hashes on, and reports whether they differ from those it began with.
-func (r *run) keepMemo() bool {
-	memo := r.sources.Memo()
-	maps.Copy(memo, r.others.Memo())
-	maps.Copy(memo, r.selfMemo)
-	fresh := !maps.Equal(memo, r.memo)
-	r.memo = memo
-	return fresh
-}
-
-func (r *run) saveSummary() {
-	saved := r.last
-	saved.Self, saved.Memo = r.self, r.memo
-	put(context.WithoutCancel(r.ctx), r.Cache, r.projectKey("summary"), saved)
-}
-
-// holds reports whether nothing in deps has changed.
-func holds(snapshot *depgraph.Snapshot, deps []depgraph.Dep) bool {
-	const batch = 64
-	var changed atomic.Bool
-	forEach((len(deps)+batch-1)/batch, runtime.GOMAXPROCS(0), func(i int) {
-		if !changed.Load() {
-			if _, found := snapshot.FirstChange(deps[i*batch : min(len(deps), (i+1)*batch)]); found {
-				changed.Store(true)
-			}
-		}
-	})
-	return !changed.Load()
-}
-
-// upToDate reports the last build again, if all that it looked at and made is unchanged.
-func (r *run) upToDate() bool {
-	last := &r.last
-	if !last.Reusable || r.Watch || r.Validate || r.Upload || !holds(r.sources, last.Inputs) || !holds(r.others, last.Outputs) || r.toolsChanged(true) {
-		return false
-	}
-	*r.report = Report{UpToDate: true, Jobs: last.Jobs, Modules: last.Modules, Diagnostics: last.Warnings}
-	return true
-}
-
-// Stale reports whether anything that the last build depended on has changed since.
-func (b *Builder) Stale(ctx context.Context) bool {
-	r := b.newRun(ctx)
-	if !holds(r.sources, b.last.Inputs) || r.toolsChanged(false) {
-		return true
-	}
-	r.keepMemo()
-	return false
-}
-
-// ShouldRetry reports whether the last build failed for a reason that may pass by itself.
-func (b *Builder) ShouldRetry() bool { return b.last.retry }
-
-// Dependencies returns the files that the last build read, and the folders in
-// which a new file could change its result. The folders need not exist.
-func (b *Builder) Dependencies() (files, folders []string) {
-	seen := map[string]bool{}
-	add := func(list *[]string, name string) {
-		if !seen[name] {
-			seen[name] = true
-			*list = append(*list, name)
+// sortModules tells the selected modules that must go through the stages from those that can be passed over.
+func (b *Builder) sortModules(v *view, p *plan.Plan, selection plan.Selection) (changed []*manifest.Module, unchanged []moduleSummary) {
+	last := &b.last
+	trusted := b.trustsSummary() && last.Out == p.Out && v.others.Holds(last.Ledger) && b.tools.samePins(p.Tools, last.Tools) && !b.tools.changed(v, last.Tools)
+	for _, m := range selection.Modules {
+		before := last.module(m.Name)
+		warm := !b.Watch || b.emitted[m.Name] != nil
+		if trusted && warm && before.Fingerprint == m.Fingerprint && !isPartOfMore(p, m.Name) && before.holds(v) {
+			unchanged = append(unchanged, before)
+		} else {
+			changed = append(changed, m)
 		}
 	}
-	for _, folder := range b.last.Folders {
-		add(&folders, folder)
-	}
-	for _, dep := range b.last.Inputs {
-		switch {
-		case dep.Kind == depgraph.Glob, dep.Kind == depgraph.Spelling && (!dep.Missing() || strings.ContainsAny(dep.Path, "*?[{")):
-		case dep.Missing():
-			add(&folders, depgraph.Dir(dep.Path))
-		default:
-			add(&files, dep.Path)
-		}
-	}
-	return files, folders
+	return changed, unchanged
 }
 
-func (b *Builder) compilerFiles() (files []string) {
-	for _, c := range compile.Compilers {
-		files = append(files, b.last.Tools[c].Files...)
+// isPartOfMore reports whether generated code or a pipeline needs a module, whether or not it has changed.
+func isPartOfMore(p *plan.Plan, module string) bool {
+	inPipeline := func(pipeline manifest.Pipeline) bool {
+		return slices.ContainsFunc(pipeline.Stages, func(f *manifest.Family) bool { return f.Module == module })
 	}
-	return files
+	return slices.ContainsFunc(p.Pipelines, inPipeline) || slices.ContainsFunc(p.Embeds, func(e manifest.Embed) bool { return holdsModule(&e, module) })
+}
+
+// summarize notes a build that succeeded, and completes its report.
+func (b *Builder) summarize(v *view, p *plan.Plan, unchanged []moduleSummary, made *made, outcome outputs.Outcome, report *Report) {
+	next := summary{
+		Manifest: p.Inputs, Folders: p.Folders, Out: p.Out, Tools: v.tools.states(), Modules: unchanged,
+		Generated: outcome.Files[""], Ledger: outcome.State, Diagnostics: made.diagnostics,
+	}
+	emitted := map[string]*emit.Module{}
+	for _, m := range unchanged {
+		emitted[m.Name] = b.emitted[m.Name]
+	}
+	for _, m := range made.modules {
+		module := Module{Name: m.Name, Path: emit.MainPath(p.Out, m.Module.Module), EntryPoints: len(m.Variants), Unlinked: m.emitted.UnlinkedBytes()}
+		if info, err := os.Stat(b.Path(module.Path)); err == nil {
+			module.Bytes = int(info.Size())
+		}
+		next.Modules = append(next.Modules, moduleSummary{
+			Module: module, Fingerprint: m.Fingerprint, Inputs: actions.InputsOf(v.sources, m.results), Outputs: outcome.Files[m.Name], Warnings: m.warnings,
+			Unsure: !m.whole || slices.ContainsFunc(m.results, func(r *actions.Result) bool { return r.Volatile }),
+		})
+		m.emitted.Trim()
+		emitted[m.Name] = m.emitted
+	}
+	slices.SortFunc(next.Modules, func(a, b moduleSummary) int { return strings.Compare(a.Name, b.Name) })
+
+	next.describe(report)
+	report.Written, report.Removed = outcome.Written, outcome.Removed
+	if b.Watch {
+		report.Changes, b.emitted = emit.Changes(b.emitted, emitted), emitted
+	}
+	if !b.Check {
+		b.last, b.unsaved.summary = next, true
+	}
 }

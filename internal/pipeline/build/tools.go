@@ -1,111 +1,165 @@
 package build
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
-	"runtime"
-	"time"
+	"maps"
+	"slices"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
 // toolState is a compiler as a build found it.
 type toolState struct {
-	Pin      string
-	Files    []string
-	Content  depgraph.Hash // of Files; zero if it was not found
-	Identity depgraph.Hash // Content, and for a wrapper the version that it reports
+	Toolchain     actions.Toolchain
+	Path, Version string // as the manifest pins them
+	Files         []string
+	Identity      depgraph.Hash // of Files, and for a wrapper of the version that it reports; zero if it was not found
 }
 
-type tool struct {
-	*compile.Tool
+// sighting is the outcome of looking for a compiler.
+type sighting struct {
 	toolState
+	tool    *compile.Tool
 	version string // once it has been asked
+	err     error
+	user    *manifest.Entry // one that needs it
+}
+
+// sightings are those of one view, in which each compiler is looked for once.
+type sightings map[actions.Toolchain]*sighting
+
+func (s sightings) states() (states []toolState) {
+	for _, chain := range slices.SortedFunc(maps.Keys(s), compareToolchains) {
+		states = append(states, s[chain].toolState)
+	}
+	return states
+}
+
+func compareToolchains(a, b actions.Toolchain) int {
+	return cmp.Or(cmp.Compare(a.Compiler, b.Compiler), cmp.Compare(a.Format, b.Format))
+}
+
+// toolbox finds compilers, and keeps them from build to build so that their workers stay.
+type toolbox struct {
+	options     *Options
+	stopWorkers func()
+	kept        sightings
+}
+
+func newToolbox(options *Options, stopWorkers func()) *toolbox {
+	return &toolbox{options, stopWorkers, sightings{}}
 }
 
 // FindTool locates a compiler as a project in root pins it.
 func FindTool(root string, c compile.Compiler, pin string) (*compile.Tool, error) {
-	if pin != "" {
-		pin = depgraph.OSPath(root, pin)
-	}
-	return compile.Find(c, pin)
+	return compile.Find(c, pinnedPath(root, pin))
 }
 
-// locate finds a compiler and tells it from any other. Without ask, a wrapper is not run.
-func (r *run) locate(c compile.Compiler, pin string, ask bool) (*tool, error) {
-	found, err := FindTool(r.Root, c, pin)
-	t := &tool{Tool: found, toolState: toolState{Pin: pin}}
-	if err != nil {
-		return t, err
+func pinnedPath(root, pin string) string {
+	if pin == "" {
+		return ""
 	}
-	hashes := make([]byte, sha256.Size*len(found.Files))
-	forEach(len(found.Files), runtime.GOMAXPROCS(0), func(i int) {
-		hash := r.others.Observe(depgraph.Binary, depgraph.Normalize(found.Files[i])).Hash
+	return depgraph.OSPath(root, pin)
+}
+
+// locate finds a compiler and tells it from any other.
+func (t *toolbox) locate(v *view, chain actions.Toolchain, path, version string) *sighting {
+	if s := v.tools[chain]; s != nil && s.Path == path && s.Version == version {
+		return s
+	}
+	s := &sighting{toolState: toolState{Toolchain: chain, Path: path, Version: version}}
+	v.tools[chain] = s
+	s.tool, s.err = compile.FindFor(v.ctx, chain.Compiler, chain.Format, pinnedPath(t.options.Root, path), t.options.Cache)
+	if s.err == nil && s.tool.Opaque {
+		s.version, s.err = s.tool.Version(v.ctx)
+	}
+	if s.err != nil {
+		return s
+	}
+	hashes := make([]byte, sha256.Size*len(s.tool.Files))
+	_ = parallel.Each(len(s.tool.Files), func(i int) error {
+		hash := v.others.Observe(depgraph.Binary, depgraph.Normalize(s.tool.Files[i])).Hash
 		copy(hashes[i*sha256.Size:], hash[:])
+		return nil
 	})
-	t.toolState.Files, t.Content = found.Files, sha256.Sum256(hashes)
-	if found.Opaque && ask {
-		if t.version, err = found.Version(r.ctx); err != nil {
-			return t, err
-		}
-	}
-	t.Identity = sha256.Sum256(append(hashes, t.version...))
-	return t, nil
+	s.Files, s.Identity = s.tool.Files, sha256.Sum256(append(hashes, s.version...))
+	return s
 }
 
-func (r *run) toolsChanged(ask bool) bool {
-	for c, before := range r.last.Tools {
-		if now, _ := r.locate(c, before.Pin, ask); now.Content != before.Content || ask && now.Identity != before.Identity {
-			return true
-		}
-	}
-	return false
+// changed reports whether looking for the compilers again finds others.
+func (t *toolbox) changed(v *view, before []toolState) bool {
+	return slices.ContainsFunc(before, func(s toolState) bool { return t.locate(v, s.Toolchain, s.Path, s.Version).Identity != s.Identity })
 }
 
-func (r *run) findTools() error {
+// samePins reports whether a manifest pins the compilers as they were pinned before.
+func (t *toolbox) samePins(pins map[compile.Compiler]manifest.Tool, before []toolState) bool {
+	return !slices.ContainsFunc(before, func(s toolState) bool {
+		pin := pins[s.Toolchain.Compiler]
+		return pin.Path != s.Path || pin.Version != s.Version
+	})
+}
+
+// find returns the compilers that some modules need.
+func (t *toolbox) find(v *view, pins map[compile.Compiler]manifest.Tool, modules []*plan.Module) (map[actions.Toolchain]actions.Compiler, error) {
+	users := map[actions.Toolchain]*manifest.Entry{}
+	for _, m := range slices.Backward(modules) {
+		for _, job := range slices.Backward(m.Jobs) {
+			users[actions.ToolchainOf(job.Job)] = job.Entry
+		}
+	}
+	compilers := map[actions.Toolchain]actions.Compiler{}
 	var problems diag.List
-	r.next.Tools = map[compile.Compiler]toolState{}
-	for _, c := range compile.Compilers {
-		user := r.plan.users[c]
-		if user == nil {
+	for _, chain := range slices.SortedFunc(maps.Keys(users), compareToolchains) {
+		pin := pins[chain.Compiler]
+		s := t.locate(v, chain, pin.Path, pin.Version)
+		if s.err != nil {
+			problems = append(problems, missingTool(s.err, users[chain], pin))
 			continue
 		}
-		pin := r.plan.Tools[c]
-		t, err := r.locate(c, pin.Path, true)
-		r.next.Tools[c] = t.toolState
-		if err != nil {
-			problems = append(problems, missingTool(err, user, pin))
-			continue
-		}
-		if old := r.tools[c]; old != nil && old.Identity == t.Identity && old.Executable == t.Executable {
-			t = old // its workers stay
-		} else if old != nil {
-			r.runner.Close()
-		}
-		r.tools[c] = t
-		if err := r.checkVersion(t, pin); err != nil {
-			problems = append(problems, diag.From(err)...)
-		}
+		s = t.keep(s)
+		s.user = users[chain]
+		problems = append(problems, diag.From(s.checkVersion(v, pin))...)
+		compilers[chain] = actions.Compiler{Tool: s.tool, Identity: s.Identity}
 	}
-	return problems.Err()
+	return compilers, problems.Err()
 }
 
-// WarmUp readies a worker for each compiler, so that the first edit after a
-// build from the cache does not wait for one to start.
-func (b *Builder) WarmUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	for c, t := range b.tools {
-		if b.plan != nil && b.plan.users[c] != nil && b.runner.Tuned(ctx, t.Tool) == nil {
-			// A compiler builds its tables in its first job, whatever comes of it.
-			_, _ = b.runner.Compile(ctx, t.Tool, &b.plan.users[c].Job, depgraph.NewSnapshot(b.Root, nil))
+// keep returns the compiler that is in use already if it is the same, for any format, since workers go by it.
+func (t *toolbox) keep(found *sighting) *sighting {
+	before, use := t.kept[found.Toolchain], found
+	for _, s := range t.kept {
+		if s.Identity == found.Identity && s.tool.Executable == found.tool.Executable && !s.tool.Changed() {
+			use = s
 		}
 	}
+	if before != nil && before != use {
+		t.stopWorkers()
+	}
+	t.kept[found.Toolchain] = use
+	return use
+}
+
+func (s *sighting) checkVersion(v *view, pin manifest.Tool) (err error) {
+	if pin.Version != "" && s.version == "" {
+		s.version, err = s.tool.Version(v.ctx)
+	}
+	return cmp.Or(err, CheckPin(s.tool, s.version, pin))
+}
+
+// CheckPin compares what a compiler says of its version with the manifest.
+func CheckPin(t *compile.Tool, version string, pin manifest.Tool) error {
+	if err := t.CheckVersion(version, pin.Version); err != nil {
+		return diag.Errorf(pin.Key.Place(), "%v", err).WithHint("install that version and set path, or change version")
+	}
+	return nil
 }
 
 func missingTool(err error, user *manifest.Entry, pin manifest.Tool) diag.Diagnostic {
@@ -124,27 +178,6 @@ func missingTool(err error, user *manifest.Entry, pin manifest.Tool) diag.Diagno
 		}
 	}
 	problem := diag.Errorf(at.Place(), "%v", err).WithHint("%s", hint)
-	problem.In = describeEntry(user)
+	problem.In = plan.Describe(user)
 	return problem
-}
-
-func (r *run) checkVersion(t *tool, pin manifest.Tool) (err error) {
-	if pin.Version == "" {
-		return nil
-	}
-	if t.version == "" {
-		if t.version, err = t.Version(r.ctx); err != nil {
-			return err
-		}
-	}
-	return CheckPin(t.Tool, t.version, pin)
-}
-
-// CheckPin compares what a compiler says of its version with the manifest: "1.9" accepts 1.9.2607, and not 1.90 or 11.9.
-func CheckPin(t *compile.Tool, version string, pin manifest.Tool) error {
-	if pin.Version != "" && !regexp.MustCompile(`(^|[^\d.])`+regexp.QuoteMeta(pin.Version)+`($|\D)`).MatchString(version) {
-		return diag.Errorf(pin.Key.Place(), "%s is pinned to version %s, but %s says: %s", t.Compiler, pin.Version, t.Executable, version).
-			WithHint("install that version and set path, or change version")
-	}
-	return nil
 }

@@ -64,7 +64,8 @@ func setUp(forTests bool) error {
 		}
 		needs = append(needs, testNeeds...)
 		if os.Getenv("VK_DRIVER_FILES") == "" {
-			needs = append(needs, need{file: "/usr/share/vulkan/icd.d/lvp_icd*", apt: "mesa-vulkan-drivers", dnf: "mesa-vulkan-drivers", pacman: "vulkan-swrast"})
+			needs = append(needs, need{file: "/usr/share/vulkan/icd.d/lvp_icd*", apt: "mesa-vulkan-drivers", dnf: "mesa-vulkan-drivers", pacman: "vulkan-swrast"},
+				need{file: "/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json", apt: "vulkan-validationlayers", dnf: "vulkan-validation-layers", pacman: "vulkan-validation-layers"})
 		}
 	}
 	return installPackages(needs)
@@ -114,12 +115,13 @@ func useConda(forTests bool) error {
 	if err := prependPath(filepath.Join(tools, "bin"), filepath.Join(compiler, "bin")); err != nil || !forTests {
 		return err
 	}
-	driver, err := condaEnvironment("lavapipe", "mesa-lavapipe", "libvulkan-loader", "libvulkan-headers")
+	driver, err := condaEnvironment("lavapipe", "mesa-lavapipe", "libvulkan-loader", "libvulkan-headers", "vulkan-validation-layers")
 	if err != nil {
 		return err
 	}
 	manifests, _ := filepath.Glob(filepath.Join(driver, "share", "vulkan", "icd.d", "*.json")) // tests report a missing driver
-	return errors.Join(os.Setenv("VULKAN_SDK", driver), os.Setenv("VK_DRIVER_FILES", strings.Join(manifests, ":")))
+	return errors.Join(os.Setenv("VULKAN_SDK", driver), os.Setenv("VK_DRIVER_FILES", strings.Join(manifests, ":")),
+		os.Setenv("VK_ADD_LAYER_PATH", filepath.Join(driver, "share", "vulkan", "explicit_layer.d")))
 }
 
 // need is a program or a file, and the package that has it on each system.
@@ -134,7 +136,9 @@ var testNeeds = []need{
 	{program: "wine", apt: "wine wine64", dnf: "wine", pacman: "wine"},
 	{program: "spirv-cross", apt: "spirv-cross", pacman: "spirv-cross"},
 	{file: "/usr/bin/glslc", apt: "glslc", dnf: "glslc", pacman: "shaderc"}, // an older one, beside the current
-	same("lld-link", "lld"), same("clang++", "clang"), same("cmake", "cmake"), same("make", "make"), same("git", "git"), same("time", "time"),
+	{program: "x86_64-w64-mingw32-g++-posix", apt: "g++-mingw-w64-x86-64-posix"},
+	{file: "/usr/include/X11/Xlib.h", apt: "libx11-dev", dnf: "libX11-devel", pacman: "libx11"},
+	same("zstd", "zstd"), same("lld-link", "lld"), same("clang++", "clang"), same("cmake", "cmake"), same("make", "make"), same("git", "git"), same("time", "time"),
 }
 
 func installPackages(needs []need) error {

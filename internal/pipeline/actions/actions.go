@@ -1,0 +1,148 @@
+// Package actions is the stage that answers, for each job, "is this result
+// known?", and has the job compiled if it is not. It asks in this order:
+//
+//  1. the index, which has the last result of every job;
+//  2. the job's records in the local cache, and then in the shared one;
+//  3. the records of any job with the same preprocessed text;
+//  4. a compiler.
+//
+// It deals in digests. The bytes stay in the cache until [Resolver.Blob] is asked for them.
+package actions
+
+import (
+	"context"
+	"crypto/sha256"
+	"sync"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+)
+
+// Product is what a compiler made of a job.
+type Product struct {
+	_           struct{}     `cbor:",toarray"`
+	Code        cache.Digest // zero if the job failed
+	PDB         cache.Digest // zero if there is none
+	PDBName     string
+	Diagnostics diag.List
+	Cost        time.Duration // how long the compiler took
+}
+
+// Failed reports whether the job did.
+func (p *Product) Failed() bool { return p.Code == cache.Digest{} }
+
+func (p *Product) blobs() []cache.Digest {
+	if p.PDBName == "" {
+		return []cache.Digest{p.Code}
+	}
+	return []cache.Digest{p.Code, p.PDB}
+}
+
+// Result is the outcome of a job. It never changes.
+type Result struct {
+	Product
+	Inputs    *Inputs
+	Volatile  bool // it may depend on more than Inputs, and is never reused
+	Transient bool // it failed for a reason that may pass by itself
+}
+
+// Inputs is what a result depends on beside its job's settings. Results with equal Inputs share one.
+type Inputs struct {
+	Compiler depgraph.Hash
+	Files    []depgraph.Dep
+}
+
+// Compiler is a compiler, with what tells it from every other.
+type Compiler struct {
+	Tool     *compile.Tool
+	Identity depgraph.Hash
+}
+
+// Request is what one call of the [Resolver] works with.
+type Request struct {
+	Files     *depgraph.Snapshot
+	Compilers map[Toolchain]Compiler
+	Pool      *Pool
+	Shared    *cache.Remote // or nil
+	// Progress, if set, is called for each job that the cache had no result for, one call at a time.
+	Progress func(done, total int, ran Ran)
+}
+
+// Toolchain is a compiler as it is used for one format. One installation may not have both.
+type Toolchain struct {
+	Compiler compile.Compiler
+	Format   compile.Format
+}
+
+// ToolchainOf returns the toolchain that a job needs.
+func ToolchainOf(job *compile.Job) Toolchain { return Toolchain{job.Compiler, job.Format} }
+
+func (r *Request) compiler(job *plan.Job) Compiler { return r.Compilers[ToolchainOf(job.Job)] }
+
+// Ran is a job that the cache had no result for.
+type Ran struct {
+	Job         *plan.Job
+	Tool        *compile.Tool
+	Result      *Result
+	Reason      string // why the cache had none
+	SameText    bool   // its preprocessed text had been compiled before, so it was not compiled
+	Remote      bool   // another machine compiled it
+	WhyNoWorker error  // why the executable ran, or nil if a worker did the job
+}
+
+// Preprocessor tells jobs apart by their preprocessed text. A [compile.Runner] is one.
+type Preprocessor interface {
+	Fingerprint(context.Context, *compile.Tool, *compile.Job, *depgraph.Snapshot) (*compile.Fingerprint, bool)
+}
+
+// Resolver gets the results of jobs, build after build. It is safe for concurrent use.
+type Resolver struct {
+	release      depgraph.Hash
+	disk         *cache.Disk
+	preprocessor Preprocessor
+	blobs        blobs
+
+	mu      sync.Mutex
+	index   map[depgraph.Hash]*Result // by settings, the last result that may be reused
+	inputs  map[depgraph.Hash]*Inputs // by their own hash
+	flights map[depgraph.Hash]*flight // by settings
+	// landed has the flights whose results are not for the index, so that one build runs a job that fails only once.
+	landed map[depgraph.Hash]*flight
+}
+
+// NewResolver returns a Resolver for the given release of shaderbuild.
+func NewResolver(release depgraph.Hash, disk *cache.Disk, preprocessor Preprocessor) *Resolver {
+	r := &Resolver{
+		release: release, disk: disk, preprocessor: preprocessor, blobs: blobs{disk: disk},
+		index: map[depgraph.Hash]*Result{}, inputs: map[depgraph.Hash]*Inputs{},
+		flights: map[depgraph.Hash]*flight{}, landed: map[depgraph.Hash]*flight{},
+	}
+	return r
+}
+
+// EndBuild frees what only the build that has just ended had a use for.
+func (r *Resolver) EndBuild() {
+	r.blobs.release()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.inputs)
+	clear(r.landed)
+}
+
+type keyKind byte
+
+const (
+	bySettings keyKind = 's'
+	byText     keyKind = 't'
+)
+
+// key joins a hash of what is asked with our own identity and the compiler's.
+// The checkout's path is in none of them.
+func (r *Resolver) key(kind keyKind, compiler, asked depgraph.Hash) cache.Key {
+	all := append(make([]byte, 0, 1+3*sha256.Size), byte(kind))
+	return sha256.Sum256(append(append(append(all, r.release[:]...), compiler[:]...), asked[:]...))
+}

@@ -1,0 +1,81 @@
+package actions
+
+import (
+	"context"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+)
+
+// heldBytes is how much of one build's output is also held in memory, to spare reading it back.
+const heldBytes = 8 << 20
+
+// blobs are the bytes of results. They are in the local cache, and in memory when that cannot be relied on.
+type blobs struct {
+	disk *cache.Disk
+
+	mu   sync.Mutex
+	held map[cache.Digest][]byte
+	size int
+	lost map[cache.Digest]bool // named by records, but not in the cache
+}
+
+func (b *blobs) put(ctx context.Context, blob []byte) cache.Digest {
+	digest := cache.DigestOf(blob)
+	b.disk.PutBlob(ctx, blob)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.size < heldBytes || len(b.lost) > 0 || !b.disk.Keeps() {
+		if b.held == nil {
+			b.held = map[cache.Digest][]byte{}
+		}
+		b.held[digest], b.size = blob, b.size+len(blob)
+	}
+	return digest
+}
+
+// has reports whether a product's bytes are there, as far as is known without reading them.
+func (b *blobs) has(p *Product) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.lost) == 0 {
+		return true
+	}
+	for _, digest := range p.blobs() {
+		if b.lost[digest] && b.held[digest] == nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Blob returns the bytes of a result. They can be gone, since a cache may be trimmed
+// or damaged at any time. Resolving the job again then brings them back.
+func (r *Resolver) Blob(digest cache.Digest) ([]byte, bool) {
+	b := &r.blobs
+	b.mu.Lock()
+	blob := b.held[digest]
+	b.mu.Unlock()
+	if blob != nil {
+		return blob, true
+	}
+	blob, ok := b.disk.GetBlob(context.Background(), digest)
+	if !ok {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.lost == nil {
+			b.lost = map[cache.Digest]bool{}
+		}
+		b.lost[digest] = true
+	}
+	return blob, ok
+}
+
+// release frees the bytes that were held, unless the cache may lack them.
+func (b *blobs) release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.disk.Keeps() {
+		b.held, b.size, b.lost = nil, 0, nil
+	}
+}

@@ -1,0 +1,115 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+)
+
+// pass is one call of the Resolver.
+type pass struct {
+	*Resolver
+	Request
+	texts texts
+
+	progressMu  sync.Mutex
+	done, total int
+}
+
+// miss is a job that the cache has no result for.
+type miss struct {
+	*plan.Job
+	at     int // among the jobs of the pass
+	key    cache.Key
+	older  []record
+	last   *Result // which no longer holds, or nil
+	reason string
+}
+
+// Known returns the result of each job that needs no compiler, and nil for the others.
+func (r *Resolver) Known(ctx context.Context, request Request, jobs []*plan.Job) []*Result {
+	results, _ := (&pass{Resolver: r, Request: request}).lookUp(ctx, jobs)
+	return results
+}
+
+func (p *pass) lookUp(ctx context.Context, jobs []*plan.Job) (results []*Result, misses []*miss) {
+	results = p.indexed(jobs)
+	unanswered := make([]*miss, len(jobs))
+	parallel.Ranges(len(jobs), func(start, end int) {
+		var checked *Inputs // variants of one file are neighbours, and mostly share their inputs
+		var change string
+		for i := start; i < end; i++ {
+			last := results[i]
+			if last != nil && last.Inputs != checked {
+				checked, change = last.Inputs, p.Files.Explain(last.Inputs.Files)
+			}
+			if reason := p.whyNot(jobs[i], last, change); reason != "" {
+				results[i], unanswered[i] = nil, &miss{Job: jobs[i], at: i, last: last, reason: reason}
+			}
+		}
+	})
+	for _, m := range unanswered {
+		if m != nil {
+			misses = append(misses, m)
+		}
+	}
+
+	limit := runtime.GOMAXPROCS(0)
+	if p.Shared != nil {
+		limit = max(limit, cache.Parallel)
+	}
+	_ = parallel.Limited(len(misses), limit, func(i int) error { // the caller looks at ctx
+		results[misses[i].at] = p.lookInCache(ctx, misses[i])
+		return ctx.Err()
+	})
+	return results, slices.DeleteFunc(misses, func(m *miss) bool { return results[m.at] != nil })
+}
+
+const (
+	reasonNew  = "it is not in the cache"
+	reasonLost = "its result is no longer in the cache"
+)
+
+// whyNot says why a job's last result cannot be used, given what changed in its files. It returns "" if it can.
+func (p *pass) whyNot(job *plan.Job, last *Result, change string) string {
+	switch {
+	case last == nil:
+		return reasonNew
+	case last.Inputs.Compiler != p.compiler(job).Identity:
+		return fmt.Sprintf("%s changed", job.Compiler)
+	case change != "":
+		return change
+	case !p.blobs.has(&last.Product):
+		return reasonLost
+	}
+	return ""
+}
+
+// lookInCache looks for a result from another branch, checkout or machine.
+func (p *pass) lookInCache(ctx context.Context, m *miss) *Result {
+	compiler := p.compiler(m.Job).Identity
+	m.key = p.key(bySettings, compiler, m.Settings)
+	var found *record
+	found, m.older = p.findRecord(ctx, m.key, func(*record) bool { return true })
+	if found != nil {
+		return p.remember(m.Job, compiler, *found)
+	}
+	if m.last == nil && len(m.older) > 0 {
+		newest := &m.older[0]
+		m.last = &Result{Product: newest.Product, Inputs: &Inputs{compiler, newest.Deps}}
+		m.reason = cmp.Or(p.Files.Explain(newest.Deps), reasonLost)
+	}
+	return nil
+}
+
+// holds reports whether a result from another pass is also right for this one.
+func (p *pass) holds(job *plan.Job, result *Result) bool {
+	return result != nil && !result.Failed() && !result.Volatile && p.whyNot(job, result, p.Files.Explain(result.Inputs.Files)) == ""
+}

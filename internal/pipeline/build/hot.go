@@ -1,0 +1,182 @@
+package build
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/live"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/outputs"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// hot is what watch mode keeps of the entry points that are in use.
+type hot struct {
+	served  served
+	plan    *plan.Plan     // that modules were taken from
+	modules []*plan.Module // cut down to the variants in use
+	emitted map[string]*emit.Module
+	states  map[live.Want]emit.State // as games were last told
+}
+
+// served is the requests of running games that a build has taken up.
+type served struct {
+	folder   live.Folder
+	requests live.Requests
+}
+
+// outdated reports whether a game has asked for more since, or a new game has started.
+func (s *served) outdated() bool {
+	if s.folder == "" {
+		return false
+	}
+	for name, size := range s.folder.Requests() {
+		if s.requests[name] != size {
+			return true
+		}
+	}
+	return false
+}
+
+func (h *hot) tidy() {
+	if len(h.modules) > 0 {
+		h.served.folder.Tidy()
+	}
+}
+
+// serveGames builds the entry points that are in use before any other, and publishes those that have no errors.
+func (b *Builder) serveGames(v *view, p *plan.Plan, selection plan.Selection, log *journal) error {
+	dir := outputs.StatePath(p.Out, live.Name)
+	now := served{folder: live.Folder(b.Path(dir))}
+	now.requests = now.folder.Requests()
+	v.served.Store(&now)
+	if err := b.chooseHot(p, selection, now, log); err != nil || len(b.hot.modules) == 0 {
+		return err
+	}
+	request, err := b.request(v, p, b.hot.modules, b.machines.urgent, log)
+	if err != nil {
+		return err
+	}
+	resolved, err := b.resolveModules(v, request, b.hot.modules)
+	if err != nil {
+		return err
+	}
+
+	emitter, inputs := b.emitter(), p.Documents()
+	emitter.Cache = nil // these batches are too small to be worth a file each
+	var modules []*emit.Module
+	for _, m := range resolved {
+		inputs = append(inputs, actions.InputsOf(v.sources, m.results)...)
+		working := m.working()
+		emitted, err := emitter.Open(v.ctx, working.Module, working.results, emit.Needs{Pack: true, Apart: true}, b.hot.emitted[m.Name])
+		if err != nil {
+			return err
+		}
+		modules, b.hot.emitted[m.Name] = append(modules, emitted), emitted
+	}
+	pack, err := emit.Pack(modules...)
+	if err != nil {
+		return err
+	}
+	// Files are read one by one. Only if none has changed since were they ever on the disk together.
+	if err := b.checkCurrent(v, inputs, false); err != nil {
+		return err
+	}
+	name, err := now.folder.Publish(pack)
+	if err != nil {
+		log.notice(diag.Diagnostic{Severity: diag.Warning, Message: fmt.Sprintf("running games get no new code: %v", err)})
+		return nil
+	}
+	log.ready(Ready{dir + "/" + name, b.hot.noteChanges(modules)})
+	return nil
+}
+
+// chooseHot finds the variants that games have asked for, or that a pattern names.
+func (b *Builder) chooseHot(p *plan.Plan, selection plan.Selection, now served, log *journal) error {
+	h := &b.hot
+	if h.plan == p && maps.Equal(h.served.requests, now.requests) {
+		return nil
+	}
+	first := h.emitted == nil
+	h.served, h.plan, h.modules = now, nil, nil
+	if first {
+		h.emitted, h.states = map[string]*emit.Module{}, map[live.Want]emit.State{}
+	}
+	wants := now.folder.Wants(now.requests)
+	if len(wants) == 0 && len(b.First) == 0 {
+		return nil
+	}
+	modules, err := p.Expand(selection.Modules)
+	if err != nil {
+		return err
+	}
+	matched := map[string]bool{}
+	for _, m := range modules {
+		positions := m.Where(func(v *plan.Variant) bool {
+			wanted := wants[live.Want{Module: m.Name, Name: v.Name}]
+			for _, pattern := range b.First {
+				if matches(pattern, m.Name, v) {
+					wanted, matched[pattern] = true, true
+				}
+			}
+			return wanted
+		})
+		if positions != nil {
+			h.modules = append(h.modules, m.Subset(positions))
+		}
+	}
+	for _, pattern := range b.First {
+		if first && !matched[pattern] {
+			log.notice(diag.Diagnostic{Severity: diag.Warning, Message: fmt.Sprintf("--first %q matches no entry point; %s", pattern, manifest.Suggest(pattern, p.Names()))})
+		}
+	}
+	h.plan = p
+	return nil
+}
+
+// matches reports whether a pattern, which may start with "MODULE/", names a variant, its entry point or its shader.
+func matches(pattern, module string, v *plan.Variant) bool {
+	match := func(pattern, name string) bool {
+		ok, _ := path.Match(pattern, name) // the command has checked the pattern
+		return ok
+	}
+	in, pattern := path.Split(pattern)
+	return (in == "" || match(path.Clean(in), module)) && (match(pattern, v.Name) || match(pattern, v.Family.Name) || match(pattern, v.Family.Shader))
+}
+
+// working returns the module without the variants whose jobs failed.
+func (m *resolvedModule) working() resolvedModule {
+	if !m.failed() {
+		return *m
+	}
+	results := map[*plan.Job]*actions.Result{}
+	for i, job := range m.Jobs {
+		results[job] = m.results[i]
+	}
+	rest := resolvedModule{Module: m.Subset(m.Where(func(v *plan.Variant) bool {
+		return !slices.ContainsFunc(v.Forms(), func(f plan.Form) bool { return m.results[f.Job].Failed() })
+	}))}
+	for _, job := range rest.Jobs {
+		rest.results = append(rest.results, results[job])
+	}
+	return rest
+}
+
+// noteChanges returns how the modules' entry points differ from what games were last told. One that is broken just stays as it was.
+func (h *hot) noteChanges(modules []*emit.Module) (changes []emit.Change) {
+	for _, m := range modules {
+		states := m.States(nil)
+		for _, name := range slices.Sorted(maps.Keys(states)) {
+			id := live.Want{Module: m.Name, Name: name}
+			if change, differs := states[name].ChangeFrom(h.states[id], m.Name, name); differs {
+				changes, h.states[id] = append(changes, change), states[name]
+			}
+		}
+	}
+	return changes
+}

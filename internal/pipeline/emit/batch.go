@@ -1,0 +1,201 @@
+package emit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/describe"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+// batch is what has been worked out from a run of variants. The cache has its
+// facts under its key, and each of its sections under a key of its own, so that a
+// build reads only the sections of the outputs that it renders.
+type batch struct {
+	key cache.Key
+	facts
+
+	mu       sync.Mutex
+	sections [sectionCount][]byte // nil until needed
+}
+
+type facts struct {
+	Version     spirv.Version // the highest; 0 without SPIR-V
+	Unlinked    int           // bytes of SPIR-V
+	Diagnostics diag.List
+	Reflections [][]byte // the distinct ones, encoded
+	// For each variant, the positions in Reflections of its own and of the one from before strip, or -1.
+	Shipped, Named []int
+	// For each variant, the digests of its code and of its layout.
+	Digests []byte
+}
+
+type section int
+
+const (
+	linkSection   section = iota // a link.Batch
+	packSection                  // a packer.Batch
+	recipeSection                // a packer.Recipe
+	linesSection                 // of the reflection file
+	sectionCount
+)
+
+func (b *batch) sectionKey(s section) cache.Key { return cache.Key(hashOf(b.key, s)) }
+
+// digests returns the digests of a variant's code and layout.
+func (b *batch) digests(i int) (code, layout depgraph.Hash) {
+	const size = len(depgraph.Hash{})
+	return depgraph.Hash(b.Digests[2*i*size:]), depgraph.Hash(b.Digests[(2*i+1)*size:])
+}
+
+func (m *Module) loadBatch(s span, key cache.Key) (*batch, error) {
+	b := &batch{key: key}
+	if store := m.emitter.Cache; store != nil {
+		b.facts = cache.Load[facts](context.Background(), store, key)
+	}
+	if b.Digests != nil {
+		return b, nil
+	}
+	return m.makeBatch(s, key)
+}
+
+// section returns one section of every batch that has it.
+func (m *Module) section(s section) ([][]byte, error) {
+	sections, lost := make([][]byte, len(m.batches)), make([]error, len(m.batches))
+	_ = parallel.Each(len(m.batches), func(i int) error {
+		sections[i], lost[i] = m.loadSection(i, s)
+		return nil
+	})
+	return slices.DeleteFunc(sections, func(data []byte) bool { return len(data) == 0 }), cmp.Or(lost...)
+}
+
+func (m *Module) loadSection(i int, s section) ([]byte, error) {
+	b := m.batches[i]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.sections[s] != nil || b.Diagnostics.Failed() {
+		return b.sections[s], nil
+	}
+	var cached bool
+	if store := m.emitter.Cache; store != nil {
+		b.sections[s], cached = store.Get(context.Background(), b.sectionKey(s))
+	}
+	if !cached {
+		again, err := m.makeBatch(m.spans[i], b.key)
+		if err != nil {
+			return nil, err
+		}
+		b.sections = again.sections
+	}
+	return b.sections[s], nil
+}
+
+// makeBatch reads the compilers' output, and stores what it works out unless that is an error.
+func (m *Module) makeBatch(s span, key cache.Key) (*batch, error) {
+	b := &batch{key: key}
+	variants := m.Variants[s.start:s.end]
+	parts, problems := make([]*part, len(variants)), make([]error, len(variants))
+	units := &units{blob: m.emitter.Blob}
+	_ = parallel.Each(len(variants), func(i int) error {
+		parts[i], problems[i] = m.partOf(&variants[i], units)
+		return nil
+	})
+	if errors.Is(errors.Join(problems...), ErrLost) {
+		return nil, ErrLost
+	}
+	for i, p := range parts {
+		b.Diagnostics = slices.Concat(b.Diagnostics, p.warnings, Blame(diag.From(problems[i]).InFile(p.Family.Source), p.Forms()[0].Entry))
+	}
+	if b.Diagnostics.Failed() {
+		return b, nil
+	}
+
+	b.addFacts(parts)
+	b.sections[linesSection] = linesOf(parts)
+	var errLink, errPack error
+	if m.needs.Link {
+		b.sections[linkSection], errLink = m.linkBatch(parts)
+	}
+	if m.needs.Pack && errLink == nil {
+		b.sections[packSection], b.sections[recipeSection], errPack = m.packBatch(parts, b.sections[linkSection])
+	}
+	b.Diagnostics = slices.Concat(b.Diagnostics, diag.From(errLink), diag.From(errPack))
+	if store := m.emitter.Cache; store != nil && !b.Diagnostics.Failed() {
+		for s, data := range b.sections {
+			if data != nil {
+				store.Put(context.Background(), b.sectionKey(section(s)), data)
+			}
+		}
+		cache.Save(context.Background(), store, key, b.facts)
+	}
+	return b, nil
+}
+
+// addFacts also makes the parts' equal reflections one.
+func (b *batch) addFacts(parts []*part) {
+	positions := map[string]int{}
+	var distinct []*spirv.Reflection
+	share := func(r **spirv.Reflection) int {
+		if *r == nil {
+			return -1
+		}
+		encoded := cache.Encode(*r)
+		at, seen := positions[string(encoded)]
+		if !seen {
+			at, positions[string(encoded)] = len(distinct), len(distinct)
+			distinct, b.Reflections = append(distinct, *r), append(b.Reflections, encoded)
+		}
+		*r = distinct[at]
+		return at
+	}
+	for _, p := range parts {
+		b.Shipped, b.Named = append(b.Shipped, share(&p.reflection)), append(b.Named, share(&p.named))
+		b.Digests = append(append(b.Digests, p.digest[:]...), p.layout[:]...)
+		b.Version, b.Unlinked = max(b.Version, p.version), b.Unlinked+p.unlinked
+	}
+}
+
+func linesOf(parts []*part) []byte {
+	entries := make([]describe.Entry, len(parts))
+	for i, p := range parts {
+		entries[i] = describe.Entry{
+			Name: p.Name, Stage: p.Family.Stage, Reflection: p.reflection, Source: p.Family.Source, Function: p.Family.Function,
+			Macros: p.Forms()[0].Entry.Macros(), Digest: describe.Digest(p.digest), Files: p.files,
+		}
+	}
+	return describe.Lines(entries)
+}
+
+// Reflections returns the reflection of each of the module's SPIR-V entries, or nil
+// where there is none. Equal ones are one, so they have no Name. With named, they are from before strip.
+func (m *Module) Reflections(named bool) []*spirv.Reflection {
+	list := make([]*spirv.Reflection, 0, len(m.Variants))
+	decoded := map[string]*spirv.Reflection{}
+	for i, b := range m.batches {
+		distinct := make([]*spirv.Reflection, 1, 1+len(b.Reflections)) // position -1 gives nil
+		for _, encoded := range b.Reflections {
+			if decoded[string(encoded)] == nil {
+				decoded[string(encoded)] = new(spirv.Reflection)
+				_ = cache.Decode(encoded, decoded[string(encoded)]) // this release encoded it
+			}
+			distinct = append(distinct, decoded[string(encoded)])
+		}
+		positions := b.Shipped
+		if named {
+			positions = b.Named
+		}
+		for j, at := range positions {
+			if m.Variants[m.spans[i].start+j].SPIRV.Entry != nil {
+				list = append(list, distinct[at+1])
+			}
+		}
+	}
+	return list
+}

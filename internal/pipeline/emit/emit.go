@@ -1,0 +1,134 @@
+// Package emit is the stage that makes each output a function of digests: the
+// linked module, the pack, the reflection file, entry points' own files and generated code.
+//
+// An output names its inputs, and is rendered only if they have changed. Even then
+// little is worked out again, because a module's variants are cut into batches.
+// All that depends on one batch alone is cached, so after an edit one batch is
+// made anew and the rest are only joined.
+package emit
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// ErrLost means that the bytes of a result were not in the cache. Its job must be resolved again.
+var ErrLost = errors.New("a compiler's output has gone from the cache")
+
+// Emitter is what every module is emitted with.
+type Emitter struct {
+	Release depgraph.Hash
+	Cache   cache.Store // for batches; or nil
+	Blob    func(cache.Digest) ([]byte, bool)
+}
+
+// Needs says what will be asked of a module, beside its reflection and its entry points' own files.
+type Needs struct {
+	Link, Pack bool
+	Embedded   bool // generated code holds its pack, which then also gives the linked module
+	Structs    bool // host types are generated from it
+	// Apart gives each variant a batch of its own, so that an error in one leaves the others usable.
+	Apart bool
+}
+
+// Module is a module whose jobs have all succeeded.
+type Module struct {
+	*plan.Module
+	// Inputs is a hash of all that the module's outputs depend on.
+	Inputs depgraph.Hash
+
+	emitter *Emitter
+	needs   Needs
+	results []*actions.Result
+	spans   []span
+	batches []*batch
+	linked  func() (linked, error)
+}
+
+// Open cuts a module into batches, and makes those that neither the cache nor previous,
+// which may be nil, has. results has one for each of the module's jobs.
+// Problems with single entry points are in [Module.Diagnostics], and the error is [ErrLost] or ctx's.
+func (e *Emitter) Open(ctx context.Context, planned *plan.Module, results []*actions.Result, needs Needs, previous *Module) (*Module, error) {
+	m := &Module{Module: planned, emitter: e, needs: needs, results: results}
+	m.linked = sync.OnceValues(m.link)
+	warm := map[cache.Key]*batch{}
+	if previous != nil {
+		for _, b := range previous.batches {
+			warm[b.key] = b
+		}
+	}
+	if previous != nil && previous.Module == planned && previous.needs == needs {
+		m.spans = previous.spans
+	} else {
+		m.spans = cut(planned, needs, e.Release)
+	}
+
+	m.batches = make([]*batch, len(m.spans))
+	lost := make([]error, len(m.spans))
+	err := parallel.Each(len(m.spans), func(i int) error {
+		key := m.keyOf(m.spans[i])
+		if b := warm[key]; b != nil && !b.Diagnostics.Failed() { // an error's place in the manifest may have moved
+			m.batches[i] = b
+		} else {
+			m.batches[i], lost[i] = m.loadBatch(m.spans[i], key) // going on finds all that are lost at once
+		}
+		return ctx.Err()
+	})
+	if err := cmp.Or(err, cmp.Or(lost...)); err != nil {
+		return nil, err
+	}
+	hash := sha256.New()
+	for _, b := range m.batches {
+		hash.Write(b.key[:])
+	}
+	hash.Sum(m.Inputs[:0])
+	return m, nil
+}
+
+// Diagnostics returns what is wrong with the module's entry points, each taken alone.
+// If that includes an error, only [Pack] may be called with the module.
+func (m *Module) Diagnostics() (list diag.List) {
+	for _, b := range m.batches {
+		list = append(list, b.Diagnostics...)
+	}
+	return list
+}
+
+// UnlinkedBytes returns the size of the SPIR-V that the compilers gave.
+func (m *Module) UnlinkedBytes() (size int) {
+	for _, b := range m.batches {
+		size += b.Unlinked
+	}
+	return size
+}
+
+// Trim frees what a later [Emitter.Open] has no use for.
+func (m *Module) Trim() { m.linked = sync.OnceValues(m.link) }
+
+// hashOf hashes plain data that has no maps.
+func hashOf(values ...any) depgraph.Hash { return sha256.Sum256(cache.Encode(values)) }
+
+// Blame says which entry a diagnostic belongs to.
+func Blame(list diag.List, e *manifest.Entry) diag.List {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].In = plan.Describe(e)
+		if list[i].Kind == compile.NoEntryPoint { // the mistake is most likely in the manifest
+			list[i].Place = e.Family.Key.Place()
+		}
+	}
+	return list
+}

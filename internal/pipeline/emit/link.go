@@ -1,0 +1,150 @@
+package emit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/validate"
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/manifest"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+func (m *Module) linkBatch(parts []*part) ([]byte, error) {
+	var inputs []link.Input
+	var entries []*manifest.Entry
+	for _, p := range parts {
+		if p.unit != nil {
+			inputs = append(inputs, link.Input{Name: p.Family.Source, Unit: p.unit, Entries: []link.Choice{{Index: p.index, Name: p.Name}}})
+			entries = append(entries, p.SPIRV.Entry)
+		}
+	}
+	if inputs == nil {
+		return []byte{}, nil
+	}
+	batch, err := link.NewBatch(inputs, link.Options{Target: m.Target})
+	return batch, m.explain(err, entries)
+}
+
+func (m *Module) linkBatches() ([]link.Batch, error) {
+	sections, err := m.section(linkSection)
+	return convert[link.Batch](sections), err
+}
+
+func convert[T ~[]byte](sections [][]byte) []T {
+	list := make([]T, len(sections))
+	for i, data := range sections {
+		list[i] = data
+	}
+	return list
+}
+
+// linked is a linked module, and where in it each batch went.
+type linked struct {
+	words      []uint32
+	placements []link.Placement
+}
+
+func (m *Module) link() (linked, error) {
+	batches, err := m.linkBatches()
+	if err != nil {
+		return linked{}, err
+	}
+	words, placements, err := link.JoinTraced(batches, link.Options{Target: m.Target})
+	if err != nil {
+		return linked{}, m.explain(err, m.spirvEntries())
+	}
+	return linked{words, placements}, nil
+}
+
+func (m *Module) spirvEntries() (entries []*manifest.Entry) {
+	for _, v := range m.Variants {
+		if v.SPIRV.Entry != nil {
+			entries = append(entries, v.SPIRV.Entry)
+		}
+	}
+	return entries
+}
+
+// explain gives the linker's refusal the places in the manifest of the entries that were linked.
+func (m *Module) explain(err error, entries []*manifest.Entry) error {
+	refusal, refused := errors.AsType[*link.Error](err)
+	if !refused {
+		return err
+	}
+	problem := diag.Errorf(diag.Place{File: manifest.FileName}, "cannot link the module %q: %s", m.Name, refusal.Cause).
+		WithHint(`%s (module = "NAME" sends a shader to another module, and link = false writes no linked module)`, refusal.Fix)
+	for i, input := range refusal.Inputs {
+		if e := entries[input]; i == 0 {
+			problem.Place = e.Family.Key.Place()
+		} else {
+			problem = problem.WithNote(e.Family.Key.Place(), plan.Describe(e)+" is here")
+		}
+	}
+	return problem
+}
+
+// Fits takes m, which has only some of a module's variants, as a sample. It returns
+// the linker's refusal if the sample cannot be linked, and else whether count variants like it are likely to fit.
+func (m *Module) Fits(count int) (bool, error) {
+	batches, err := m.linkBatches()
+	if err == nil {
+		_, err = m.linked()
+	}
+	if err != nil {
+		return false, err
+	}
+	size, err := link.Estimate(batches, count)
+	return size.Check() == nil, err
+}
+
+// Validate runs spirv-val on the linked module, or on each entry point if there is none.
+func (m *Module) Validate(ctx context.Context) error {
+	if m.Link {
+		whole, err := m.linked()
+		if err != nil {
+			return err
+		}
+		return m.validate(ctx, whole.words, m.Target, m.spirvEntries())
+	}
+	problems := make([]diag.List, len(m.Variants))
+	err := parallel.Each(len(m.Variants), func(i int) error {
+		v := &m.Variants[i]
+		p, err := m.partOf(v, &units{blob: m.emitter.Blob})
+		if err != nil || p.unit == nil {
+			return err
+		}
+		words, err := p.unit.Split(p.index)
+		if err == nil {
+			problems[i] = diag.From(m.validate(ctx, words, v.SPIRV.Entry.Job.Target, []*manifest.Entry{v.SPIRV.Entry}))
+		}
+		return err
+	})
+	return cmp.Or(err, slices.Concat(problems...).Err())
+}
+
+func (m *Module) validate(ctx context.Context, words []uint32, target spirv.Target, entries []*manifest.Entry) error {
+	failures, err := validate.Module(ctx, words, target, func(i int) bool {
+		job := &entries[i].Job // DirectX's packing is valid only by the scalar rules
+		return job.Layout == compile.LayoutScalar || job.Layout == compile.LayoutDX ||
+			slices.ContainsFunc(job.Flags, func(flag string) bool { return strings.Contains(flag, "-layout") && !strings.Contains(flag, "matrix") })
+	})
+	problems := diag.From(err)
+	for _, f := range failures {
+		if f.Entry < 0 {
+			problems = append(problems, diag.Errorf(diag.Place{File: manifest.FileName}, "in the module %q: %s", m.Name, f.Message).WithHint(validate.LinkerFault))
+			continue
+		}
+		e := entries[f.Entry]
+		problem := diag.Errorf(diag.Place{File: e.Job.Source}, "%s", f.Message).WithHint("%s", compile.HintFor(&e.Job, f.Message))
+		problems = append(problems, Blame(diag.List{problem}, e)...)
+	}
+	return problems.Err()
+}

@@ -1,0 +1,65 @@
+package emit
+
+import (
+	"cmp"
+	"encoding/binary"
+
+	"github.com/shaderbuild/shaderbuild/link"
+	"github.com/shaderbuild/shaderbuild/link/pack"
+	"github.com/shaderbuild/shaderbuild/link/packer"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
+
+func (m *Module) packBatch(parts []*part, linkBatch link.Batch) (batch, recipe []byte, err error) {
+	entries := make([]packer.Entry, len(parts))
+	reflections := map[*spirv.Reflection][]byte{nil: nil}
+	for i, p := range parts {
+		if _, encoded := reflections[p.reflection]; !encoded {
+			reflections[p.reflection] = packer.EncodeReflection(p.reflection)
+		}
+		entries[i] = packer.Entry{
+			Module: m.Name, Name: p.Name, SPIRV: p.alone, DXIL: p.dxil, Source: p.Family.Source, Function: p.Family.Function,
+			Reflection: reflections[p.reflection], CodeDigest: binary.LittleEndian.Uint64(p.digest[:]), LayoutDigest: binary.LittleEndian.Uint64(p.layout[:]),
+		}
+		for _, macro := range p.Forms()[0].Entry.Macros() {
+			entries[i].Macros = append(entries[i].Macros, pack.Macro(macro))
+		}
+	}
+	batch, err = packer.NewBatch(entries)
+	switch {
+	case err != nil || !m.needs.Embedded:
+	case len(linkBatch) == 0:
+		recipe = []byte{}
+	default:
+		recipe, err = packer.NewRecipe(entries, linkBatch)
+	}
+	return batch, recipe, err
+}
+
+// Pack returns one pack with those entry points of the modules that have no errors. The modules must need Pack.
+func Pack(modules ...*Module) ([]byte, error) {
+	var batches []packer.Batch
+	for _, m := range modules {
+		sections, err := m.section(packSection)
+		if err != nil {
+			return nil, err
+		}
+		batches = append(batches, convert[packer.Batch](sections)...)
+	}
+	return packer.Join(batches)
+}
+
+// packWithLinked returns the pack for generated code, which also gives the linked module.
+func (m *Module) packWithLinked() ([]byte, error) {
+	if !m.Link {
+		return Pack(m)
+	}
+	batches, errBatches := m.section(packSection)
+	recipes, errRecipes := m.section(recipeSection)
+	whole, errLink := m.linked()
+	if err := cmp.Or(errBatches, errRecipes, errLink); err != nil {
+		return nil, err
+	}
+	return packer.Join(convert[packer.Batch](batches),
+		packer.Linked{Module: m.Name, Words: whole.words, Placements: whole.placements, Recipes: convert[packer.Recipe](recipes)})
+}

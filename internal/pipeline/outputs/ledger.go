@@ -1,0 +1,130 @@
+// Package outputs is the last stage. It holds the lock on the output folder,
+// decides which files are ours, and swaps new files into place.
+//
+// The one rule for which files are ours is the ledger: a file belongs to the
+// project whose ledger lists it. We replace and remove only our own files, and
+// remove them only while they are as we wrote them. A file that no ledger lists
+// becomes ours when a build makes that path, provided that it looks like what the build makes.
+package outputs
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// stateDir, inside the output folder, holds the lock and the ledgers. They are
+// not in the cache, which builds of one project need not share or keep.
+const stateDir = ".shaderbuild"
+
+// StatePath returns the path of something that shaderbuild keeps beside the outputs in out.
+func StatePath(out, name string) string { return depgraph.Join(out, stateDir+"/"+name) }
+
+const ledgerVersion = 1
+
+// ledger lists the files that one project's builds wrote for one output folder.
+type ledger struct {
+	Version int `json:"version"`
+	// Project is the way from the output folder to the manifest's, which survives moving both.
+	Project string  `json:"project,omitempty"`
+	Files   []entry `json:"files"`
+
+	tag  string       // tells projects apart that share an output folder
+	file depgraph.Dep // the ledger itself, as it was read
+}
+
+type entry struct {
+	Path   string `json:"path"` // from the project's folder
+	SHA256 string `json:"sha256"`
+	Module string `json:"module,omitempty"`
+	Inputs string `json:"inputs,omitempty"` // see [File]
+}
+
+func hexOf(hash depgraph.Hash) string { return hex.EncodeToString(hash[:]) }
+
+func (e entry) dep() depgraph.Dep {
+	dep := depgraph.Dep{Kind: depgraph.Binary, Path: e.Path}
+	if hash, err := hex.DecodeString(e.SHA256); err == nil {
+		copy(dep.Hash[:], hash)
+	}
+	return dep
+}
+
+// unaltered reports whether the file is as it was written.
+func (e entry) unaltered(files *depgraph.Snapshot) bool {
+	now := files.Observe(depgraph.Binary, e.Path)
+	return !now.Missing() && now == e.dep()
+}
+
+// readLedger returns an empty ledger if there is none, or only a damaged one.
+func readLedger(root, out string) (ledger, error) {
+	back, err := filepath.Rel(depgraph.OSPath(root, out), root)
+	if err != nil {
+		back = root
+	}
+	back = filepath.ToSlash(back)
+	hash := sha256.Sum256([]byte(back + "\x00" + out))
+	tag := hex.EncodeToString(hash[:4])
+	path := StatePath(out, "outputs-"+tag+".json")
+
+	l, hash := decodeLedger(depgraph.OSPath(root, path))
+	l.Project, l.tag, l.file = back, tag, depgraph.Dep{Kind: depgraph.Binary, Path: path, Hash: hash}
+	if l.Version > ledgerVersion {
+		return l, fmt.Errorf("a later release of shaderbuild wrote %s; update, or delete that file", path)
+	}
+	return l, nil
+}
+
+func decodeLedger(name string) (l ledger, hash [sha256.Size]byte) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return l, hash
+	}
+	if json.Unmarshal(data, &l) != nil {
+		l.Files = nil
+	}
+	return l, sha256.Sum256(data)
+}
+
+// write replaces the ledger's list, and returns the ledger's new state.
+func (l ledger) write(root string, files []entry) (depgraph.Dep, error) {
+	l.Version, l.Files = ledgerVersion, files
+	data, _ := json.Marshal(l) // strings always encode
+	l.file.Hash = sha256.Sum256(data)
+	batch := atomicfile.Batch{Tag: l.tag}
+	return l.file, batch.Write(depgraph.OSPath(root, l.file.Path), data)
+}
+
+// claim is a file in another project's ledger.
+type claim struct {
+	project string
+	hash    depgraph.Hash
+}
+
+// claimsOf returns what the ledger in the file name lists, by [claimKey], if it is
+// of a project other than the one in root, and that project is still there.
+func claimsOf(name, root string) map[string]claim {
+	l, _ := decodeLedger(name)
+	project := filepath.Clean(depgraph.OSPath(filepath.Dir(filepath.Dir(name)), l.Project))
+	if _, err := os.Stat(filepath.Join(project, manifest.FileName)); l.Project == "" || err != nil || depgraph.SameFile(project, root) {
+		return nil
+	}
+	claims := make(map[string]claim, len(l.Files))
+	for _, e := range l.Files {
+		claims[claimKey(project, e.Path)] = claim{project, e.dep().Hash}
+	}
+	return claims
+}
+
+// claimKey ignores letter case, as Windows does. A claim also needs equal content, so that costs nothing elsewhere.
+func claimKey(root, path string) string {
+	return strings.ToLower(filepath.Clean(depgraph.OSPath(root, path)))
+}

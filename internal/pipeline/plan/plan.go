@@ -1,0 +1,141 @@
+// Package plan is the first stage. It turns a manifest into jobs that are
+// distinct and keyed, and refuses what can be refused before anything compiles.
+//
+// A module's variants are made only when it is asked for, so an edit costs
+// nothing in the modules that it leaves alone.
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// Plan is a manifest, with what it was read from.
+type Plan struct {
+	*manifest.Manifest
+	// Inputs are the files and patterns that the plan depends on.
+	Inputs []depgraph.Dep
+	// Folders are those in which a new file could match a pattern.
+	Folders []string
+
+	files    *depgraph.Snapshot // that Inputs were read from
+	sources  map[string]bool    // the files of Inputs that were only searched for entry points
+	expanded map[*manifest.Module]*Module
+}
+
+// Module is a module of the manifest with its variants and their jobs.
+type Module struct {
+	*manifest.Module
+	Variants []Variant // by name
+	Jobs     []*Job
+}
+
+// Variant is one entry point with one choice of macros.
+type Variant struct {
+	Name        string
+	Family      *manifest.Family
+	SPIRV, DXIL Form
+}
+
+// Form is a variant in one format. Its Entry is nil if the variant is not built in that format.
+type Form struct {
+	Entry *manifest.Entry
+	Job   int // in the module's Jobs
+}
+
+// Forms returns the formats that the variant is built in, SPIR-V first.
+func (v *Variant) Forms() []Form {
+	return slices.DeleteFunc([]Form{v.SPIRV, v.DXIL}, func(f Form) bool { return f.Entry == nil })
+}
+
+// Job is one run of a compiler, however many variants ask for it.
+type Job struct {
+	*compile.Job
+	Entry    *manifest.Entry // the first that does
+	Settings depgraph.Hash   // equal for jobs that give equal results from equal files and compilers
+}
+
+// Describe names an entry in a message.
+func Describe(e *manifest.Entry) string { return fmt.Sprintf("%s of %s", e.Name, e.Job.Source) }
+
+// Load reads the manifest through files, which nothing else may have asked other questions of.
+func Load(files *depgraph.Snapshot, overrides manifest.Overrides) (*Plan, error) {
+	m, err := manifest.Outline(files, overrides)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{
+		Manifest: m, Inputs: files.Observed(), Folders: files.Folders(),
+		files: files, sources: map[string]bool{}, expanded: map[*manifest.Module]*Module{},
+	}
+	for i := range m.Modules {
+		for _, family := range m.Modules[i].Families {
+			p.sources[family.Source] = true
+		}
+	}
+	return p, nil
+}
+
+// Expand makes the variants and jobs of some of the plan's modules.
+func (p *Plan) Expand(wanted []*manifest.Module) ([]*Module, error) {
+	if err := p.Manifest.Expand(wanted...); err != nil {
+		return nil, err
+	}
+	modules := make([]*Module, len(wanted))
+	for i, m := range wanted {
+		if p.expanded[m] == nil {
+			p.expanded[m] = expand(m)
+		}
+		modules[i] = p.expanded[m]
+	}
+	return modules, nil
+}
+
+func expand(m *manifest.Module) *Module {
+	out := &Module{Module: m, Variants: make([]Variant, 0, max(len(m.Entries), len(m.DXIL)))}
+	index := make(map[depgraph.Hash]int, len(m.Entries)+len(m.DXIL))
+	take := func(jobs *[]Job) Form {
+		job := &(*jobs)[0]
+		*jobs = (*jobs)[1:]
+		if _, seen := index[job.Settings]; !seen {
+			index[job.Settings] = len(out.Jobs)
+			out.Jobs = append(out.Jobs, job)
+		}
+		return Form{job.Entry, index[job.Settings]}
+	}
+	// Both lists are sorted by name, so they are merged like two sorted runs.
+	for spirv, dxil := jobsOf(m.Entries), jobsOf(m.DXIL); len(spirv)+len(dxil) > 0; {
+		next := spirv
+		if len(spirv) == 0 || len(dxil) > 0 && dxil[0].Entry.Name < spirv[0].Entry.Name {
+			next = dxil
+		}
+		v := Variant{Name: next[0].Entry.Name, Family: next[0].Entry.Family}
+		if len(spirv) > 0 && spirv[0].Entry.Name == v.Name {
+			v.SPIRV = take(&spirv)
+		}
+		if len(dxil) > 0 && dxil[0].Entry.Name == v.Name {
+			v.DXIL = take(&dxil)
+		}
+		out.Variants = append(out.Variants, v)
+	}
+	return out
+}
+
+func jobsOf(entries []manifest.Entry) []Job {
+	jobs := make([]Job, len(entries))
+	parallel.Ranges(len(entries), func(start, end int) {
+		var key []byte
+		for i := start; i < end; i++ {
+			e := &entries[i]
+			key = e.Job.AppendKey(key[:0])
+			jobs[i] = Job{&e.Job, e, sha256.Sum256(key)}
+		}
+	})
+	return jobs
+}

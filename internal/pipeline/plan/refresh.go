@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+	"github.com/shaderbuild/shaderbuild/manifest"
+)
+
+// Refresh reports whether the manifest, read through files, would give this plan
+// again. If so, it brings Inputs up to date. Most edits to a source leave the
+// entry points that it declares alone, and those are all that a plan takes from it.
+func (p *Plan) Refresh(files *depgraph.Snapshot) bool {
+	inputs := slices.Clone(p.Inputs)
+	for _, i := range files.Changes(inputs) {
+		dep := inputs[i]
+		if dep.Kind != depgraph.Bytes || !p.sources[dep.Path] || !declareAlike(p.files, files, dep.Path) {
+			return false
+		}
+		inputs[i] = files.Observe(dep.Kind, dep.Path)
+	}
+	p.Inputs = inputs
+	return true
+}
+
+func declareAlike(before, now *depgraph.Snapshot, path string) bool {
+	old, errOld := before.Read(path)
+	current, errCurrent := now.Read(path)
+	return errOld == nil && errCurrent == nil &&
+		slices.EqualFunc(manifest.Scan(source.Text(old)), manifest.Scan(source.Text(current)), func(a, b manifest.Declared) bool {
+			a.Line = b.Line
+			return a == b
+		})
+}
+
+// Documents returns the inputs that are manifest files.
+func (p *Plan) Documents() []depgraph.Dep {
+	return slices.DeleteFunc(slices.Clone(p.Inputs), func(dep depgraph.Dep) bool { return dep.Kind != depgraph.Bytes || p.sources[dep.Path] })
+}

@@ -35,8 +35,8 @@ const join = "#undef CAT\n#define CAT(a, b) a##b\n"
 var families = [][]string{
 	{"@", "@x += 1;", "#define ONE 1@x += ONE;", "#define ONE (M + 1)@x += ONE;", "@\n#if M\nx += 1;\n#else\nx += 1;\n#endif", "@\n#if M\nx += 1;\n#endif"},
 	// Line numbers
-	{"@x += __LINE__;", "#define HERE __LINE__@x += HERE;", "@x += __LI\\\nNE__;", "@x += __COUNTER__;", "@\n#if __LINE__ > 10\nx++;\n#endif"},
-	{join + "@x += CAT(__LI, NE__);", join + "@x += CAT(_, _LINE__);", join + "#define LATE(a) a##E__@x += LATE(__LIN);", join + "@CAT(x, ) += 1;"},
+	{"@x += __LINE__;", "@\nx += __LINE__;", "#define HERE __LINE__@x += HERE;", "@x += __LI\\\nNE__;", "@x += __COUNTER__;", "@\n#if __LINE__ > 10\nx++;\n#endif"},
+	{join + "@x += CAT(__LI, NE__);", join + "@\n\nx += CAT(__LI, NE__);", join + "@x += CAT(_, _LINE__);", join + "#define LATE(a) a##E__@x += LATE(__LIN);", join + "@CAT(x, ) += 1;"},
 	// Pragmas
 	{
 		"#define ORDER row_major\n#pragma pack_matrix(ORDER)@", "#define ORDER column_major\n#pragma pack_matrix(ORDER)@",
@@ -63,7 +63,7 @@ var families = [][]string{
 	{"@if (x > 0 && y > 0 || x < -5) y++;", "#define OR ||@if (x > 0 && y > 0 OR x < -5) y++;", "#define ALL(a) a@if (ALL(x > 0 && y > 0 || x < -5)) y++;"},
 	{"@if (x == x) y++;", "#define X x@if (X == x) y++;", "#define x x@if (x == x) y++;", "#if M\n#define x x\n#endif@if (x == x) y++;"},
 	{"@if (u < 0) y++;", "#define ZERO 0@if (u < ZERO) y++;", "#define ZERO 0@\n#if M\nif (u < ZERO) y++;\n#else\nif (u < 0) y++;\n#endif"},
-	{"@x + 1;", "#define DROP(a) a@DROP(x + 1);", "#define DROP(a) x + 1@DROP(x + 1);", "#if M\n#define DROP(a) a\n#else\n#define DROP(a) x + 1\n#endif@DROP(x + 1);"},
+	{"@x + 1;", "#define DROP(a) a@DROP(x + 1);", "#define DROP(a) x + 1@DROP(x + 1);", "#if M\n#define DROP(a) x + 1\n#else\n#define DROP(a) a\n#endif@DROP(x + 1);"},
 	{"@if ((x == 1)) y++;", "#define IS(a) (a == 1)@if (IS(x)) y++;"},
 	// Spelling that the preprocessor does not print
 	{"@x += int(1.f);", "@x += int(1 . f);", "#define N 1@x += int(N.f);", "#define N 1.f@x += int(N);"},
@@ -77,5 +77,5 @@ var families = [][]string{
 		"#extension GL_EXT_debug_printf : enable@debugPrintfEXT(\"a\\nb\");", "#extension GL_EXT_debug_printf : enable@debugPrintfEXT(\"a\\n\\n b\");",
 	},
 	// Warnings, which have lines
-	{"@x = int(1.5);", "[unheard_of] float odd() { return 1; }@", "int cut() { return 1.5; }@x += cut();", "#define CUT x = 1.5@CUT;"},
+	{"@x = int(1.5);", "\n[unheard_of] float odd() { return 1; }@", "#define __ODD@", "\n#define __ODD@", "[unheard_of] float odd() { return 1; }@", "int cut() { return 1.5; }@x += cut();", "#define CUT x = 1.5@CUT;"},
 }

@@ -79,15 +79,19 @@ func (r *Runner) Fingerprint(ctx context.Context, tool *Tool, job *Job, files *d
 	if !job.CanShare(files, []Probe{{Path: job.Source}}) {
 		return nil, false
 	}
-	output, probes, ok := r.Preprocess(ctx, tool, job, files)
-	if !ok {
+	raw, read, err := r.preprocess(ctx, tool, job, files)
+	if err != nil || raw.Failed || strings.TrimSpace(raw.Log) != "" {
 		return nil, false
 	}
+	if refuse := job.Compiler.backend().refuse; refuse != nil && refuse(job, read) != nil { // it looks at inactive text too
+		return nil, false
+	}
+	probes := read.probes()
 	surveys := job.surveys(files, probes)
 	if allowedBy(surveys, job.Compiler)&byTokens == 0 {
 		return nil, false
 	}
-	digest, ok := digestTokens(job, output, surveys)
+	digest, ok := digestTokens(job, raw.Output, surveys)
 	return &Fingerprint{Digest: digest, Probes: probes}, ok
 }
 
@@ -96,15 +100,21 @@ func (j *Job) CanShare(files *depgraph.Snapshot, probes []Probe) bool {
 	return !j.Debug && allowedBy(j.surveys(files, probes), j.Compiler)&byTokens != 0
 }
 
+// surveyed is a file of a job, or its command line.
+type surveyed struct {
+	*survey
+	path string
+}
+
 // surveys looks at the job's command line, and at each file that it found.
-func (j *Job) surveys(files *depgraph.Snapshot, probes []Probe) []*survey {
-	surveys := append(make([]*survey, 0, len(probes)+1), j.surveyArguments())
+func (j *Job) surveys(files *depgraph.Snapshot, probes []Probe) []surveyed {
+	surveys := append(make([]surveyed, 0, len(probes)+1), surveyed{survey: j.surveyArguments()})
 	for _, probe := range probes {
 		if probe.AnyCase || probe.Identity {
 			continue
 		}
 		if s := surveyFile(j.Compiler, files, probe.Path); s != nil {
-			surveys = append(surveys, s)
+			surveys = append(surveys, surveyed{s, probe.Path})
 		}
 	}
 	return surveys
@@ -134,10 +144,10 @@ func (j *Job) surveyArguments() *survey {
 }
 
 // allowedBy returns the cut-offs that are safe for all the text of a job.
-func allowedBy(surveys []*survey, c Compiler) cutoffs {
+func allowedBy(surveys []surveyed, c Compiler) cutoffs {
 	allowed, pastes := both, false
 	isMacro := func(name string) bool {
-		return slices.ContainsFunc(surveys, func(s *survey) bool { return s.macros[name] != nil })
+		return slices.ContainsFunc(surveys, func(s surveyed) bool { return s.macros[name] != nil })
 	}
 	for _, s := range surveys {
 		// A compile may expand the macros in a pragma, which the preprocessor prints as it is.
@@ -148,7 +158,7 @@ func allowedBy(surveys []*survey, c Compiler) cutoffs {
 		return allowed
 	}
 	canPaste := func(word string) bool {
-		return slices.ContainsFunc(surveys, func(s *survey) bool {
+		return slices.ContainsFunc(surveys, func(s surveyed) bool {
 			return slices.ContainsFunc(s.pieces[word], func(callee string) bool { return callee == inMacro || isMacro(callee) })
 		})
 	}

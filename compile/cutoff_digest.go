@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"hash"
+	"path"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
@@ -13,53 +16,38 @@ import (
 //
 // The text alone is not enough. dxc warns of a && b || c unless a macro made it, Slang
 // ends a struct at a line break that it does not print, and glslang prints 1 . f as 1.f.
-// So the digest also covers every section that may be active, the definitions of the macros
-// that those use, and the conditions that choose among those definitions. That leaves out
-// unused macros, other conditions, and sections that are shown to be inactive.
-func digestTokens(job *Job, output []byte, surveys []*survey) (digest [sha256.Size]byte, ok bool) {
+// So the digest also covers the sections that are active, the definitions of the macros that
+// those use, and the conditions that choose among those definitions. That leaves out unused
+// macros, inactive sections and most conditions.
+func digestTokens(job *Job, output []byte, surveys []surveyed) (digest [sha256.Size]byte, ok bool) {
 	rules := job.Compiler.cutoffRules()
-	d := digester{
-		hash: sha256.New(), rewrites: rules.rewrites, shown: newTextFilter(len(output)),
-		definitions: map[string][]definition{}, hashed: map[use]bool{}, decided: map[*condition]bool{},
-	}
-	settings := *job
-	settings.Defines, settings.Include = nil, nil
-	d.hash.Write(settings.AppendKey(nil))
-	countsFiles := rules.countsFiles != nil && rules.countsFiles(job)
-	for line := range bytes.Lines(output) {
-		line = bytes.TrimSpace(line)
-		_, file, _ := bytes.Cut(line, []byte(`"`))
-		switch {
-		case !bytes.HasPrefix(line, []byte("#line ")):
-			d.write(line)
-			d.shown.add(line)
-		case bytes.HasPrefix(file, []byte("<built-in:")): // a header inside dxc, which no survey has seen
-			return digest, false
-		case countsFiles:
-			d.write(file)
-		}
-	}
+	d := digester{hash: sha256.New(), definitions: map[string][]definition{}, hashed: map[use]bool{}, decided: map[*condition]bool{}}
 	for _, s := range surveys {
 		for name, definitions := range s.macros {
 			d.definitions[name] = append(d.definitions[name], definitions...)
 		}
 	}
+	settings := *job
+	settings.Defines, settings.Include = nil, nil
+	d.hash.Write(settings.AppendKey(nil))
+	lines := d.addOutput(output, job.Source, rules.countsFiles != nil && rules.countsFiles(job))
 	d.hash.Write([]byte{0})
-	for _, s := range surveys {
-		d.addSections(s.sections)
+	if rules.keepsLines {
+		ok = d.addSectionsByLines(surveys, lines)
+	} else {
+		d.addSectionsByWords(surveys, output)
+		ok = true
 	}
 	d.hash.Write([]byte{0})
 	for i := 0; i < len(d.used); i++ { // addMacro adds to them
 		d.addMacro(d.used[i])
 	}
 	d.hash.Sum(digest[:0])
-	return digest, true
+	return digest, ok
 }
 
 type digester struct {
 	hash        hash.Hash
-	rewrites    func(token []byte) bool
-	shown       textFilter              // of the preprocessed text
 	definitions map[string][]definition // of each macro, in all branches
 	used        []use
 	hashed      map[use]bool
@@ -73,50 +61,114 @@ type use struct {
 }
 
 func (d *digester) write(lines []byte) {
-	if len(lines) > 0 {
-		d.hash.Write(lines)
-		d.hash.Write([]byte("\n"))
-	}
+	d.hash.Write(lines)
+	d.hash.Write([]byte("\n"))
 }
 
-func (d *digester) addSections(sections [][]byte) {
-	depth := 0 // inside parentheses, a section may be an argument that a macro drops
-	for _, section := range sections {
-		opened, closed := bytes.Count(section, []byte("(")), bytes.Count(section, []byte(")"))
-		before := len(d.used)
-		if d.scan(section, depth == 0 && opened == closed, false) {
-			d.write(bytes.TrimPrefix(section, []byte("\n")))
-		} else {
-			d.used = d.used[:before]
-		}
-		depth = max(0, depth+opened-closed)
-	}
-}
-
-// scan notes the macros that some code uses, and reports whether it may be active. It is not
-// if it has a stretch that would pass through the preprocessor as it is, and that the output lacks.
-func (d *digester) scan(code []byte, mayBeInactive, inCondition bool) (mayBeActive bool) {
-	var stretch window
-	depth, afterMacro := 0, false // depth counts only within a macro's arguments
-	for t := range source.Tokens(code) {
-		isMacro := t.Kind == source.Identifier && d.definitions[string(t.Text)] != nil
-		if isMacro {
-			d.used = append(d.used, use{string(t.Text), inCondition})
-		}
+// addOutput hashes preprocessed text without its line numbers. It returns, by file, the lines that gave tokens.
+func (d *digester) addOutput(output []byte, file string, withNames bool) map[string][]int {
+	lines, number := map[string][]int{}, 0
+	file = path.Clean(file)
+	for line := range bytes.Lines(output) {
+		number++
+		line = bytes.Trim(line, " \t\r\n\x00")
+		marker, isMarker := bytes.CutPrefix(line, []byte("#line "))
 		switch {
-		case !mayBeInactive:
-		case depth > 0 || afterMacro && t.Is("("):
-			depth += nesting(t)
-		case isMacro || t.Kind == source.String || d.rewrites(t.Text):
-			stretch, afterMacro = window{}, true
-		default:
-			afterMacro = false
-			if !d.shown.mayHave(&stretch, t.Text) {
-				return false
+		case isMarker:
+			digits, name, _ := strings.Cut(string(marker), " ")
+			number, _ = strconv.Atoi(digits)
+			number--
+			if name != "" {
+				file = markedFile(name)
+			}
+			if withNames {
+				d.write([]byte(name))
+			}
+		case len(line) > 0:
+			d.write(line)
+			lines[file] = when(line[0] != '#', lines[file], number) // shaderc moves #version to the top
+		}
+	}
+	return lines
+}
+
+// markedFile reads the name in a #line, which dxc escapes and glslang does not.
+func markedFile(quoted string) string {
+	name, err := strconv.Unquote(quoted)
+	if err != nil {
+		name = strings.Trim(quoted, `"`)
+	}
+	return path.Clean(ownName(name))
+}
+
+// addSectionsByLines hashes the sections that gave tokens. It is not ok if some came
+// from a file that no survey has seen, such as a header that is built into dxc.
+func (d *digester) addSectionsByLines(surveys []surveyed, lines map[string][]int) (ok bool) {
+	for _, s := range surveys {
+		shown := lines[path.Clean(s.path)]
+		slices.Sort(shown) // a file can be included twice
+		for _, sec := range s.sections {
+			next, _ := slices.BinarySearch(shown, sec.after+1)
+			if sec.under == nil || sec.enclosed || next < len(shown) && shown[next] < sec.before {
+				d.addCode(sec.code, false)
+			}
+			if sec.enclosed {
+				d.addConditions(sec.under)
 			}
 		}
 	}
-	return true
+	for _, s := range surveys {
+		delete(lines, path.Clean(s.path))
+	}
+	return len(lines) == 0
+}
+
+// addSectionsByWords cannot tell that a section is active, so it also hashes the conditions of those that may be.
+func (d *digester) addSectionsByWords(surveys []surveyed, output []byte) {
+	shown := map[string]bool{}
+	for t := range source.Tokens(output) {
+		if t.Kind == source.Identifier && !shown[string(t.Text)] {
+			shown[string(t.Text)] = true
+		}
+	}
+	for _, s := range surveys {
+		for _, sec := range s.sections {
+			if sec.enclosed || !d.hasWordBeyond(sec.code, shown) {
+				d.addCode(sec.code, false)
+				d.addConditions(sec.under)
+			}
+		}
+	}
+}
+
+// hasWordBeyond reports whether code has a word that no macro can replace or drop, and that is not among some.
+func (d *digester) hasWordBeyond(code []byte, words map[string]bool) bool {
+	depth := 0
+	for t := range source.Tokens(code) {
+		depth += nesting(t)
+		if depth == 0 && t.Kind == source.Identifier && !words[string(t.Text)] &&
+			d.definitions[string(t.Text)] == nil && !bytes.HasPrefix(t.Text, []byte("__")) {
+			return true
+		}
+	}
+	return false
+}
+
+// addCode hashes code, and notes the macros that it uses.
+func (d *digester) addCode(code []byte, inCondition bool) {
+	d.write(code)
+	for t := range source.Tokens(code) {
+		if t.Kind == source.Identifier && d.definitions[string(t.Text)] != nil {
+			d.used = append(d.used, use{string(t.Text), inCondition})
+		}
+	}
+}
+
+func (d *digester) addConditions(c *condition) {
+	for ; c != nil && !d.decided[c]; c = c.outer {
+		d.decided[c] = true
+		d.addCode(c.text, true)
+	}
 }
 
 func (d *digester) addMacro(u use) {
@@ -128,12 +180,9 @@ func (d *digester) addMacro(u use) {
 	// Where each gives one number, the output shows all that the choice among them can change.
 	choiceShows := !u.inCondition && !slices.ContainsFunc(definitions, func(def definition) bool { return !def.isNumber })
 	for _, def := range definitions {
-		d.write(def.text)
-		d.scan(def.text, false, u.inCondition)
-		for c := def.under; !choiceShows && c != nil && !d.decided[c]; c = c.outer {
-			d.decided[c] = true
-			d.write(c.text)
-			d.scan(c.text, false, true)
+		d.addCode(def.text, u.inCondition)
+		if !choiceShows {
+			d.addConditions(def.under)
 		}
 	}
 }

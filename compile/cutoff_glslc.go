@@ -15,30 +15,29 @@ var glslcCutoffs = cutoffRules{
 	flags: safeList{{byCode, `-O -O0 -Os -w -Werror --target-env=* --target-spv=* -fauto-* -fhlsl-* -fhlsl_functionality1
 		-finvert-y -fnan-clamp -fpreserve-bindings -fresource-set-binding -fimage-binding-base -fsampler-binding-base
 		-ftexture-binding-base -fubo-binding-base -fcbuffer-binding-base -fssbo-binding-base -fuav-binding-base -flimit -fmax-id-bound*`}},
-	directive: func(d source.Directive) cutoffs {
-		// A suffix may need an extension, even in a macro that nothing uses.
-		return judgeGlslcDirective(d) & (byCode | byTokens.onlyIf(!slices.ContainsFunc(d.Args, hasOptionalSuffix)))
-	},
-	name: judgeGlslcName,
+	directive: judgeGlslcDirective,
+	name:      judgeGlslcName,
 	pasted: safeList{{byTokens, "__LINE__"}, {byCode, `__FILE__ GL_ARB_bindless_texture GL_VERTEX_SHADER GL_FRAGMENT_SHADER GL_COMPUTE_SHADER
 		GL_GEOMETRY_SHADER GL_TESSELLATION_CONTROL_SHADER GL_TESSELLATION_EVALUATION_SHADER GL_TASK_SHADER_EXT GL_MESH_SHADER_EXT
 		GL_RAY_GENERATION_SHADER_EXT GL_INTERSECTION_SHADER_EXT GL_ANY_HIT_SHADER_EXT GL_CLOSEST_HIT_SHADER_EXT GL_MISS_SHADER_EXT GL_CALLABLE_SHADER_EXT`}},
-	text: func(code []byte) cutoffs { // a comment that ends in a backslash draws a warning
-		backslashes := bytes.Count(code, []byte(`\`))
-		return byCode | byTokens.onlyIf(backslashes == 0 || backslashes == bytes.Count(source.Blank(code), []byte(`\`)))
-	},
+	text:        judgeGlslcText,
 	countsFiles: glslcOptimizes, // it then makes debug info, in which each file takes an id
-	rewrites: func(token []byte) bool {
-		switch string(token) {
-		case "VULKAN", "[", "shader", "]": // we remove [shader("...")] ourselves
-			return true
-		}
-		return bytes.HasPrefix(token, []byte("__")) || bytes.HasPrefix(token, []byte("GL_"))
-	},
+	keepsLines:  true,
 }
 
-func hasOptionalSuffix(t source.Token) bool {
-	return t.Kind == source.Number && len(bytes.Trim(bytes.TrimRight(t.Text, "uU"), "0123456789abcdefABCDEFxX.+-")) > 0
+func judgeGlslcText(code []byte) cutoffs {
+	// A comment that ends in a backslash draws a warning.
+	if backslashes := bytes.Count(code, []byte(`\`)); backslashes > 0 && backslashes != bytes.Count(source.Blank(code), []byte(`\`)) {
+		return byCode
+	}
+	for t := range source.Tokens(code) {
+		// A suffix may need an extension, though only outside every #if. A string's \n is printed as a line break.
+		if t.Kind == source.Number && len(bytes.Trim(bytes.TrimRight(t.Text, "uU"), "0123456789abcdefABCDEFxX.+-")) > 0 ||
+			t.Kind == source.String && bytes.ContainsRune(t.Text, '\\') {
+			return byCode
+		}
+	}
+	return both
 }
 
 func judgeGlslcDirective(d source.Directive) cutoffs {

@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"bytes"
-
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
@@ -35,8 +33,7 @@ var slangcCutoffs = cutoffRules{
 		}
 		return both
 	},
-	pasted:   safeList{{byTokens, "__LINE__"}},
-	rewrites: func(token []byte) bool { return bytes.HasPrefix(token, []byte("__")) },
+	pasted: safeList{{byTokens, "__LINE__"}},
 }
 
 func (c Compiler) cutoffRules() *cutoffRules {

@@ -2,50 +2,12 @@ package compile
 
 import (
 	"bytes"
-	"path"
+	"math"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
-
-// cutoffRules say which cut-offs are safe for what, with one compiler. What they do not list allows neither.
-type cutoffRules struct {
-	// flags judges each flag but -D and -I.
-	flags safeList
-	// directive judges a directive, active or not.
-	directive func(source.Directive) cutoffs
-	// name judges a name that the compiler may have a meaning for. It is only tested
-	// if it is what #define, #undef, #ifdef, #ifndef or defined is about.
-	name func(name string, onlyTested bool) cutoffs
-	// pasted gives what is left if ## could make a name: all those that the rest of the rules would not pass.
-	pasted safeList
-	// text judges a whole file, as [source.Plain] gives it. It may be nil.
-	text func(code []byte) cutoffs
-	// countsFiles reports whether a job's result shows how many files were included. It may be nil.
-	countsFiles func(*Job) bool
-	// rewrites reports whether the preprocessor's output may lack a token that no #define names.
-	rewrites func(token []byte) bool
-}
-
-// safeList gives the cut-offs that are safe for some words. A word that ends in * stands for all that start so.
-type safeList []struct {
-	allowed cutoffs
-	words   string // separated by spaces
-}
-
-func (l safeList) find(word string) cutoffs {
-	for _, row := range l {
-		for listed := range strings.FieldsSeq(row.words) {
-			if start, open := strings.CutSuffix(listed, "*"); word == listed || open && strings.HasPrefix(word, start) {
-				return row.allowed
-			}
-		}
-	}
-	return neither
-}
 
 // survey is what the cut-offs need to know of one text. All of it follows from the text's
 // code, so a verdict still holds after the very edits that byCode ignores.
@@ -54,10 +16,19 @@ type survey struct {
 	pastes      bool // it has ##
 	macros      map[string][]definition
 	pragmaWords []string
-	sections    [][]byte // the code between directives
+	sections    []section
 	// pieces has the words that are part of a name in cutoffRules.pasted, each with the names in whose
 	// parentheses it stands. ## can reach a word only if one of those is a macro's, or is inMacro.
 	pieces map[string][]string
+}
+
+// section is the code between two directives.
+type section struct {
+	code          []byte
+	after, before int // the lines of those directives in the file
+	under         *condition
+	// enclosed means that parentheses cross its ends, so that a macro may drop it or move it to another line.
+	enclosed bool
 }
 
 // definition is a #define or an #undef.
@@ -76,50 +47,6 @@ type condition struct {
 // inMacro stands for the body of a macro.
 const inMacro = "#"
 
-// surveyCache holds surveys by content, so that a header is looked at once for all its jobs.
-var surveyCache struct {
-	sync.Mutex
-	surveys map[surveyKey]*survey
-	size    int
-}
-
-type surveyKey struct {
-	compiler Compiler
-	content  depgraph.Hash
-}
-
-// surveyFile returns nil if there is no such file.
-func surveyFile(c Compiler, files *depgraph.Snapshot, name string) *survey {
-	const capacity, overhead = 16 << 20, 512
-	dep := files.Observe(depgraph.Bytes, name)
-	if dep.Missing() {
-		return nil
-	}
-	if ext := path.Ext(name); ext == ".slang-module" || ext == ".md" { // precompiled, and code within Markdown
-		return &survey{}
-	}
-	key, cache := surveyKey{c, dep.Hash}, &surveyCache
-	cache.Lock()
-	s := cache.surveys[key]
-	cache.Unlock()
-	if s != nil {
-		return s
-	}
-	data, err := files.Read(name)
-	if err != nil || files.Observe(depgraph.Bytes, name) != dep { // it changed before it was read
-		return &survey{}
-	}
-	s = surveyText(c, source.Text(data))
-	cache.Lock()
-	defer cache.Unlock()
-	if cache.surveys == nil || cache.size > capacity {
-		cache.surveys, cache.size = map[surveyKey]*survey{}, 0
-	}
-	cache.surveys[key] = s
-	cache.size += len(data) + overhead
-	return s
-}
-
 func surveyText(c Compiler, text []byte) *survey {
 	code, ok := source.Plain(text)
 	if !ok {
@@ -129,13 +56,17 @@ func surveyText(c Compiler, text []byte) *survey {
 	if s.rules.text != nil {
 		s.allowed = s.rules.text(code)
 	}
-	done := 0
-	for d := range source.Directives(code) {
-		s.addSection(code[done:d.Start])
-		s.addDirective(d, code)
-		done = d.End
+	var lines []int // of the directives, which the code has all of
+	for d := range source.Directives(text) {
+		lines = append(lines, d.Line)
 	}
-	s.addSection(code[done:])
+	done, line := 0, 0
+	for d := range source.Directives(code) {
+		s.addSection(code[done:d.Start], line, lines[0])
+		s.addDirective(d, code)
+		done, line, lines = d.End, lines[0], lines[1:]
+	}
+	s.addSection(code[done:], line, math.MaxInt)
 	return s.survey
 }
 
@@ -149,12 +80,10 @@ type surveyor struct {
 	outside []*condition // under, as it was before each #if that is open
 }
 
-func (s *surveyor) addSection(section []byte) {
-	section = bytes.TrimRight(section, " \n")
-	if len(section) > 0 {
-		s.sections = append(s.sections, section)
-	}
-	for t := range source.Tokens(section) {
+func (s *surveyor) addSection(code []byte, after, before int) {
+	code = bytes.TrimRight(bytes.TrimPrefix(code, []byte("\n")), " \n")
+	enclosed := len(s.callees) > 0
+	for t := range source.Tokens(code) {
 		s.judge(t, false)
 		switch {
 		case t.Kind == source.Identifier:
@@ -163,8 +92,12 @@ func (s *surveyor) addSection(section []byte) {
 		case t.Is("("):
 			s.callees = append(s.callees, s.last)
 		case t.Is(")"):
+			enclosed = enclosed || len(s.callees) == 0
 			s.last = pop(&s.callees)
 		}
+	}
+	if len(code) > 0 {
+		s.sections = append(s.sections, section{code, after, before, s.under, enclosed || len(s.callees) > 0})
 	}
 }
 
@@ -282,22 +215,4 @@ func nesting(t source.Token) int {
 		return -1
 	}
 	return 0
-}
-
-// looksBuiltIn reports whether a name has the shape of __LINE__, as all the macros that compilers work out themselves do.
-func looksBuiltIn(name string) bool {
-	return len(name) > len("____") && strings.HasPrefix(name, "__") && strings.HasSuffix(name, "__") && strings.ToUpper(name) == name
-}
-
-// otherCompilers are constants by which shared headers tell compilers apart.
-const otherCompilers = "__SLANG* __HLSL__ __PSSL__ __SCE__ __GNUC__ __CUDACC__ __METAL_VERSION__ __OPENCL_VERSION__ __VERSION__"
-
-// isCommon reports whether a directive is one that all compilers act on alike, whether they preprocess or compile.
-// An active #error fails both.
-func isCommon(d source.Directive) bool {
-	switch d.Name {
-	case "", "define", "undef", "include", "if", "ifdef", "ifndef", "elif", "else", "endif", "error":
-		return true
-	}
-	return d.Is("pragma", "once") && len(d.Args) == 1
 }

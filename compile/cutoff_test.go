@@ -171,3 +171,23 @@ func TestLinesInAResultMakeItsFilesCountWhole(t *testing.T) {
 	testkit.Same(t, "with a warning", whole(diag.List{warning}, false), "bcd")
 	testkit.Same(t, "with debug info", whole(nil, true), "abcd")
 }
+
+func TestFingerprintGivesUpWhereTextHidesSomething(t *testing.T) {
+	files := map[string]string{
+		"plain.hlsl":  "#pragma once\nfloat4 main() : SV_Target { return 1; }",
+		"pragma.hlsl": "#pragma pack_matrix(row_major)\nfloat4 main() : SV_Target { return 1; }",
+		"stage.frag":  "#version 450\n#ifdef GL_FRAGMENT_SHADER\nconst int x = 1;\n#endif\nvoid main() {}",
+	}
+	for c, blind := range map[compile.Compiler]compile.Job{compile.Glslc: {Source: "stage.frag", Language: compile.GLSL}, compile.Slangc: {Source: "pragma.hlsl"}} {
+		t.Run(string(c), func(t *testing.T) {
+			testkit.Need(t, string(c))
+			p := newProject(t, c, files)
+			p.needWorker()
+			plain, ok := p.workers.Fingerprint(t.Context(), p.tool, p.complete(compile.Job{Source: "plain.hlsl"}), depgraph.NewSnapshot(p.dir, nil))
+			equal(t, "preprocessing a plain file", ok, true)
+			equal(t, "its first probe", plain.Probes[0].Path, "plain.hlsl")
+			_, ok = p.workers.Fingerprint(t.Context(), p.tool, p.complete(blind), depgraph.NewSnapshot(p.dir, nil))
+			equal(t, "preprocessing "+blind.Source, ok, false)
+		})
+	}
+}

@@ -61,6 +61,13 @@ var families = [][]string{
 	{"@x =+ y;", "@x =+y;", "@x = + y;", "#define PLUS +@x =PLUS y;"},
 	// Warnings that macros silence
 	{"@if (x > 0 && y > 0 || x < -5) y++;", "#define OR ||@if (x > 0 && y > 0 OR x < -5) y++;", "#define ALL(a) a@if (ALL(x > 0 && y > 0 || x < -5)) y++;"},
+	{
+		"#define OR ||@\n#if M\nif (x > 0 && y > 0 OR x < -5) y++;\n#else\nif (x > 0 && y > 0 || x < -5) y++;\n#endif",
+		"#define OR ||@if (\n#if M\nx > 0 && y > 0 OR x < -5\n#else\nx > 0 && y > 0 || x < -5\n#endif\n) y++;",
+		"@\n#if M\nx += int(1.f);\n#endif\n#if !M\nx += int(1 . f);\n#endif",
+		"#if M\nstruct S { int a; }\nstruct T { int b; };\n#else\nstruct S { int a; } struct T { int b; };\n#endif@",
+		"@\n#if M\nx += int(2ul);\n#endif", "@x += int(2ul);",
+	},
 	{"@if (x == x) y++;", "#define X x@if (X == x) y++;", "#define x x@if (x == x) y++;", "#if M\n#define x x\n#endif@if (x == x) y++;"},
 	{"@if (u < 0) y++;", "#define ZERO 0@if (u < ZERO) y++;", "#define ZERO 0@\n#if M\nif (u < ZERO) y++;\n#else\nif (u < 0) y++;\n#endif"},
 	{"@x + 1;", "#define DROP(a) a@DROP(x + 1);", "#define DROP(a) x + 1@DROP(x + 1);", "#if M\n#define DROP(a) x + 1\n#else\n#define DROP(a) a\n#endif@DROP(x + 1);"},

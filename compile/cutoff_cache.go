@@ -1,0 +1,53 @@
+package compile
+
+import (
+	"path"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
+)
+
+// surveyCache holds surveys by content, so that a header is looked at once for all its jobs.
+var surveyCache struct {
+	sync.Mutex
+	surveys map[surveyKey]*survey
+	size    int
+}
+
+type surveyKey struct {
+	compiler Compiler
+	content  depgraph.Hash
+}
+
+// surveyFile returns nil if there is no such file.
+func surveyFile(c Compiler, files *depgraph.Snapshot, name string) *survey {
+	const capacity, overhead = 16 << 20, 512
+	dep := files.Observe(depgraph.Bytes, name)
+	if dep.Missing() {
+		return nil
+	}
+	if ext := path.Ext(name); ext == ".slang-module" || ext == ".md" { // precompiled, and code within Markdown
+		return &survey{}
+	}
+	key, cache := surveyKey{c, dep.Hash}, &surveyCache
+	cache.Lock()
+	s := cache.surveys[key]
+	cache.Unlock()
+	if s != nil {
+		return s
+	}
+	data, err := files.Read(name)
+	if err != nil || files.Observe(depgraph.Bytes, name) != dep { // it changed before it was read
+		return &survey{}
+	}
+	s = surveyText(c, source.Text(data))
+	cache.Lock()
+	defer cache.Unlock()
+	if cache.surveys == nil || cache.size > capacity {
+		cache.surveys, cache.size = map[surveyKey]*survey{}, 0
+	}
+	cache.surveys[key] = s
+	cache.size += len(data) + overhead
+	return s
+}

@@ -35,6 +35,17 @@ type Input struct {
 	Named []*spirv.Reflection
 }
 
+// Paths returns the paths of the files that [Render] gives.
+func Paths(config *manifest.Embed) []string {
+	switch {
+	case config.Language == "go":
+		return []string{config.Path, goReloadPath(config)}
+	case config.Source != "":
+		return []string{config.Source, config.Path}
+	}
+	return []string{config.Path}
+}
+
 // Render returns the files of an [embed] table. It leaves out the pipelines
 // that have a stage outside inputs. Its error is a diagnostic.
 func Render(config manifest.Embed, inputs []Input, pipelines []*stages.Pipeline) ([]File, error) {

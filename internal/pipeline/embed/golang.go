@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
 // The keywords, and the names that the generated code uses beside those of the reader.
@@ -20,6 +22,10 @@ const (
 
 // goReloadTag is the build tag that compiles hot reload in.
 const goReloadTag = "shaderbuild_hot_reload"
+
+func goReloadPath(config *manifest.Embed) string {
+	return strings.TrimSuffix(config.Path, ".go") + "_reload.go"
+}
 
 var sharedGoReader = sync.OnceValues(newGoReader)
 
@@ -66,7 +72,7 @@ func renderGo(c *catalog) ([]File, error) {
 		text = append(table.appendQuoted(fmt.Appendf(text, "\nvar pack%d = []byte(", i), in.Pack), ")\n"...)
 	}
 	reload := fmt.Appendf(nil, "// %s\n\n//go:build %s\n\npackage %s\n%s", Marker, goReloadTag, c.config.Scope, runtimeText("reload.go"))
-	return []File{{c.config.Path, text}, {strings.TrimSuffix(c.config.Path, ".go") + "_reload.go", reload}}, names.problems.Err()
+	return []File{{c.config.Path, text}, {goReloadPath(c.config), reload}}, names.problems.Err()
 }
 
 func appendGoTables(text []byte, c *catalog, modules []string) []byte {

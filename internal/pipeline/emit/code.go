@@ -3,7 +3,6 @@ package emit
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/embed"
@@ -26,7 +25,7 @@ func Code(config *manifest.Embed, modules []*Module, pipelines []*stages.Pipelin
 		}
 	}
 	render := sync.OnceValues(func() ([]embed.File, error) { return renderCode(config, modules, pipelines) })
-	for _, path := range embedPaths(config) {
+	for _, path := range embed.Paths(config) {
 		files = append(files, outputs.File{Path: path, Inputs: hashOf(inputs...), Marker: embed.Marker, Render: func() ([]byte, error) {
 			rendered, err := render()
 			if err != nil {
@@ -36,16 +35,6 @@ func Code(config *manifest.Embed, modules []*Module, pipelines []*stages.Pipelin
 		}})
 	}
 	return files
-}
-
-func embedPaths(config *manifest.Embed) []string {
-	switch {
-	case config.Language == "go":
-		return []string{config.Path, strings.TrimSuffix(config.Path, ".go") + "_reload.go"}
-	case config.Source != "":
-		return []string{config.Source, config.Path}
-	}
-	return []string{config.Path}
 }
 
 func renderCode(config *manifest.Embed, modules []*Module, pipelines []*stages.Pipeline) ([]embed.File, error) {

@@ -93,8 +93,11 @@ func View(data []byte) (*Pack, error) {
 		return nil, ErrDamaged
 	}
 	for rest := p.sections[SectionShapes]; len(rest) > 0; {
-		code := rest[0]
-		p.shapes[code], rest = cutShape(rest[1:])
+		shape, after := cutShape(rest[1:])
+		if shape != nil {
+			p.shapes[rest[0]] = shape
+		}
+		rest = after
 	}
 	return p, nil
 }

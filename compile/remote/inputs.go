@@ -1,0 +1,75 @@
+package remote
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/shaderbuild/shaderbuild/cache"
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+)
+
+// toolFolder holds the compiler, beside the job's own files.
+const toolFolder = "shaderbuild-tool"
+
+// shipment is a compiler as it travels with each job.
+type shipment struct {
+	files      *folder
+	executable string // in files
+}
+
+func newShipment(tool *compile.Tool) (*shipment, error) {
+	layout := tool.Layout()
+	hashes := map[string]func() (digest, error){} // a library has several names
+	for _, file := range layout {
+		hashes[file.Path] = sync.OnceValues(func() (digest, error) { return digestFile(file.Path) })
+	}
+	digests := make([]digest, len(layout))
+	err := parallel.Each(len(layout), func(i int) (err error) {
+		digests[i], err = hashes[layout[i].Path]()
+		return err
+	})
+	s := &shipment{&folder{}, layout[0].Name}
+	for i, file := range layout {
+		s.files.add(file.Name, blob{digest: digests[i], file: file.Path, executable: true})
+	}
+	return s, err
+}
+
+func digestFile(path string) (digest, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return digest{}, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	size, err := io.Copy(hash, file)
+	return digest{cache.Digest(hash.Sum(nil)), size}, err
+}
+
+// sources keeps the last blob at each path, so that a header is hashed once for all its jobs.
+type sources struct{ byPath sync.Map }
+
+// folder returns the files of a command, without its compiler.
+func (s *sources) folder(cmd *compile.Command) *folder {
+	top := &folder{}
+	for _, dir := range cmd.Folders {
+		top.at(dir)
+	}
+	for _, input := range cmd.Inputs {
+		if input.Link != "" {
+			top.link(input.Path, input.Link)
+			continue
+		}
+		last, ok := s.byPath.Load(input.Path)
+		if !ok || !bytes.Equal(last.(blob).data, input.Data) {
+			last = blob{digest: digestOf(input.Data), data: input.Data}
+			s.byPath.Store(input.Path, last)
+		}
+		top.add(input.Path, last.(blob))
+	}
+	return top
+}

@@ -1,0 +1,97 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
+
+// phase is what a call is waiting for.
+type phase int
+
+const (
+	idle    phase = iota
+	asking        // an answer that takes the server no time
+	queued        // a worker
+	running       // the compiler
+	phases
+)
+
+// queuePatience is how many timeouts the farm may leave all our jobs in its queue.
+const queuePatience = 6
+
+// watchdog tells a server that hangs from one that is busy. It judges all calls
+// together, since on a slow line one call can wait long behind the others.
+type watchdog struct {
+	timeout time.Duration
+
+	mu       sync.Mutex
+	calls    [phases]int
+	traffic  time.Time // when bytes last moved
+	advanced time.Time // when a job last began to run, or ended
+}
+
+func (w *watchdog) moved() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.traffic = time.Now()
+}
+
+// shift moves a call from one phase to another. A clock starts when the first call waits on it.
+func (w *watchdog) shift(from, to phase) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if to == asking && w.calls[asking] == 0 {
+		w.traffic = time.Now()
+	}
+	if from != to && (from == running || to == running || from == queued && to == idle || to == queued && w.calls[queued] == 0) {
+		w.advanced = time.Now()
+	}
+	w.calls[from]--
+	w.calls[to]++
+}
+
+// ask counts a call until done.
+func (w *watchdog) ask() (done func()) {
+	w.shift(idle, asking)
+	return func() { w.shift(asking, idle) }
+}
+
+// judge returns why the server counts as hung, or else whether jobs are out and it has been silent for a while.
+func (w *watchdog) judge() (quiet bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	silence, stall := time.Since(w.traffic), time.Since(w.advanced)
+	switch {
+	case w.calls[asking] > 0 && silence > w.timeout:
+		return false, fmt.Errorf("it gave no answer within %v", w.timeout)
+	case w.calls[running] > 0 && stall > compile.DefaultTimeout+w.timeout:
+		return false, fmt.Errorf("it finished no job within %v", compile.DefaultTimeout)
+	case w.calls[running] == 0 && w.calls[queued] > 0 && stall > queuePatience*w.timeout:
+		return false, fmt.Errorf("no worker took a job within %v", queuePatience*w.timeout)
+	}
+	return w.calls[asking] == 0 && w.calls[queued]+w.calls[running] > 0 && silence > w.timeout/2, nil
+}
+
+// run returns when the server hangs or the context ends. While jobs run the
+// server need say nothing, so it is given a question. HTTP/2 pings would not
+// do, because gRPC servers drop a client that sends them often.
+func (w *watchdog) run(ctx context.Context, question func()) error {
+	for sleep(ctx, w.timeout/10) {
+		quiet, err := w.judge()
+		if err != nil {
+			return err
+		}
+		if quiet {
+			done := w.ask()
+			go func() {
+				defer done()
+				question()
+			}()
+		}
+	}
+	return ctx.Err()
+}

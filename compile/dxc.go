@@ -139,9 +139,6 @@ var dxcDriverFlags = []string{
 	"dumpbin", "link", "recompile", "extractrootsignature", "verifyrootsignature", "getprivate", "ftime-", "no-warnings",
 }
 
-// The instructions of NonSemantic.Shader.DebugInfo.100 that hold source text.
-const debugSource, debugSourceContinued = 35, 102
-
 // mendDXC gives debug info the text that was compiled, and a command line that is the same for the worker and the executable.
 func mendDXC(j *Job, m *spirv.Module, read *reader) (*spirv.Module, error) {
 	if !j.Debug && len(j.Flags) == 0 {
@@ -159,7 +156,13 @@ func mendDXC(j *Job, m *spirv.Module, read *reader) (*spirv.Module, error) {
 		return nil, err
 	}
 	if slices.Contains(args, debugWithSource) {
-		return addDebugSources(m, read)
+		if m, err = fitPlacesToText(m, read); err != nil {
+			return nil, err
+		}
+		if m, err = addDebugSources(m, read); err != nil {
+			return nil, err
+		}
+		return renumber(m)
 	}
 	hasText := j.hasFlag("-fspv-debug=source", "-fspv-debug=line") || j.hasFlag("-Zi", "/Zi") && !j.hasFlag("-fspv-debug=")
 	return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
@@ -178,46 +181,5 @@ func mendDXC(j *Job, m *spirv.Module, read *reader) (*spirv.Module, error) {
 			}
 		}
 		w.Copy(in)
-	})
-}
-
-// sourceText returns, in pieces, the file that an OpString names. It is nil for a name that only a #line has.
-func sourceText(m *spirv.Module, nameID spirv.ID, read *reader) []string {
-	name, _ := m.Def(nameID).Text(2)
-	if text, ok := read.readBefore(name); ok {
-		return cutText(string(text))
-	}
-	return nil
-}
-
-// addDebugSources gives each DebugSource its text, in OpStrings that follow the one with its name.
-func addDebugSources(m *spirv.Module, read *reader) (*spirv.Module, error) {
-	const set, instruction, file = 3, 4, 5
-	isSource := func(in spirv.Inst) bool {
-		return in.Op() == spirv.OpExtInst && in[instruction] == debugSource && len(in) == file+1 && m.IsDebugSet(in[set])
-	}
-	named := map[spirv.ID]bool{}
-	for _, in := range m.All() {
-		if isSource(in) {
-			named[in[file]] = true
-		}
-	}
-	texts := map[spirv.ID][]spirv.ID{} // by name
-	return m.Rewrite(func(w *spirv.Writer, _ int, in spirv.Inst) {
-		if isSource(in) && texts[in[file]] != nil {
-			w.Emit(spirv.OpExtInst, append(slices.Clone(in[1:]), texts[in[file]][0])...)
-			for _, piece := range texts[in[file]][1:] {
-				w.Emit(spirv.OpExtInst, in.Type(), w.NewID(), in[set], debugSourceContinued, piece)
-			}
-			return
-		}
-		w.Copy(in)
-		if in.Op() == spirv.OpString && named[in[1]] {
-			for _, piece := range sourceText(m, in[1], read) {
-				id := w.NewID()
-				w.Emit(spirv.OpString, withText([]uint32{id}, piece)...)
-				texts[in[1]] = append(texts[in[1]], id)
-			}
-		}
 	})
 }

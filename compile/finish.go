@@ -3,8 +3,6 @@ package compile
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -39,56 +37,4 @@ func finish(result *Result, job *Job, raw rawResult, read *reader) error {
 	}
 	result.Code, result.DebugInfo = spirv.Bytes(m.Words()), m.HasDebugInfo()
 	return nil
-}
-
-// replaceStrings edits the OpStrings of debug info.
-func replaceStrings(m *spirv.Module, replace func(string) string) (*spirv.Module, error) {
-	replaced := map[int][]uint32{}
-	for offset, in := range m.Section(spirv.SectionSources) {
-		if in.Op() != spirv.OpString {
-			continue
-		}
-		old, _ := in.Text(2)
-		if text := replace(old); text != old && len(text) <= maxTextBytes {
-			replaced[offset] = withText([]uint32{in[1]}, text)
-		}
-	}
-	if len(replaced) == 0 {
-		return m, nil
-	}
-	return m.Rewrite(func(w *spirv.Writer, offset int, in spirv.Inst) {
-		if operands, ok := replaced[offset]; ok {
-			w.Emit(spirv.OpString, operands...)
-		} else {
-			w.Copy(in)
-		}
-	})
-}
-
-// maxTextBytes is how much text fits in one instruction.
-const maxTextBytes = 4 * (spirv.MaxInstructionWords - 8)
-
-func withText(operands []uint32, text string) []uint32 {
-	return slices.Concat(operands, spirv.StringWords(text))
-}
-
-// cutText cuts a text, between characters, into at least one piece that each fit in an instruction.
-func cutText(text string) (pieces []string) {
-	text = strings.ReplaceAll(text, "\x00", " ")
-	for pieces == nil || text != "" {
-		end := min(len(text), maxTextBytes)
-		for end < len(text) && end > maxTextBytes-3 && text[end]&0xC0 == 0x80 {
-			end--
-		}
-		pieces, text = append(pieces, text[:end]), text[end:]
-	}
-	return pieces
-}
-
-// writeSource writes an OpSource with a text from [cutText].
-func writeSource(w *spirv.Writer, operands []uint32, pieces []string) {
-	w.Emit(spirv.OpSource, withText(operands, pieces[0])...)
-	for _, piece := range pieces[1:] {
-		w.Emit(spirv.OpSourceContinued, withText(nil, piece)...)
-	}
 }

@@ -41,6 +41,14 @@ func (m *Member) Stored() Shape {
 	return shape
 }
 
+// widest gives the bytes of the widest scalar in some members.
+func widest(members []Member) (bytes uint32) {
+	for i := range members {
+		bytes = max(bytes, members[i].Shape.Bytes, widest(members[i].Members))
+	}
+	return bytes
+}
+
 // Unwrapped looks through the structs in which slangc stores arrays and matrices.
 func (m Member) Unwrapped() Member {
 	isMatrix := strings.HasPrefix(m.Type, "_MatrixStorage_")

@@ -105,6 +105,12 @@ func (p *PushConstants) Range() (offset, size uint32) {
 	return offset, (p.Size+3)&^3 - offset
 }
 
+// HostSize gives the size of a struct that holds the block from byte 0: a multiple of 4, and of its widest scalar.
+func (p *PushConstants) HostSize() uint32 {
+	align := max(4, widest(p.Members))
+	return (p.Size + align - 1) / align * align
+}
+
 // SpecConstant is a specialization constant.
 type SpecConstant struct {
 	ID      uint32 `json:"id"`

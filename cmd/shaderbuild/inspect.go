@@ -13,36 +13,91 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/describe"
+	"github.com/shaderbuild/shaderbuild/link/pack"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 func inspectCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "inspect IN.spv",
-		Short:   "Show a module's entry points, bindings, capabilities and sizes",
+		Use:     "inspect IN.spv|IN.pack",
+		Short:   "Show the entry points, bindings, capabilities and sizes of a module or a pack",
 		Example: "  shaderbuild inspect build/shaders/shaders.spv\n  shaderbuild inspect --json build/shaders/shaders.spv",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			unit, err := loadUnit(args[0], new(bytes.Buffer))
+			p, packBytes, err := openPack(args[0])
 			if err != nil {
 				return err
 			}
-			account, err := describe.Inspect(unit)
-			if err != nil {
-				return diag.Errorf(diag.Place{File: args[0]}, "%v", err)
+			out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) // JSON has no tabs, and passes through
+			if p != nil {
+				err = inspectPack(out, args[0], p, packBytes, asJSON)
+			} else {
+				err = inspectModule(out, args[0], asJSON)
 			}
-			if asJSON {
-				_, err = os.Stdout.Write(account.JSON())
-				return err
-			}
-			out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-			printAccount(out, args[0], account)
-			return out.Flush()
+			return cmp.Or(err, out.Flush())
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the reflection and the sizes as JSON")
 	return cmd
+}
+
+func inspectModule(out io.Writer, path string, asJSON bool) error {
+	unit, err := loadUnit(path, new(bytes.Buffer))
+	if err != nil {
+		return err
+	}
+	account, err := describe.Inspect(unit)
+	if err != nil {
+		return diag.Errorf(diag.Place{File: path}, "%v", err)
+	}
+	if asJSON {
+		_, err = out.Write(account.JSON())
+		return err
+	}
+	printAccount(out, path, account)
+	return nil
+}
+
+func inspectPack(out io.Writer, path string, p *pack.Pack, packBytes int, asJSON bool) error {
+	packed, err := describe.InspectPack(p)
+	if err != nil {
+		return diag.Errorf(diag.Place{File: path}, "%v", err)
+	}
+	if asJSON {
+		_, err = out.Write(describe.PackJSON(packed))
+		return err
+	}
+	fmt.Fprintf(out, "%s: a pack, %s, %s\n", path, count(len(packed), "entry point"), size(packBytes))
+	spirvBytes, dxilBytes := 0, 0
+	for _, e := range packed {
+		spirvBytes, dxilBytes = spirvBytes+e.SPIRVBytes, dxilBytes+e.DXILBytes
+		fmt.Fprintf(out, "\n%s: %v, %s\n", e.Name, e.Stage, formatSizes(e.SPIRVBytes, e.DXILBytes))
+		if e.Source != "" {
+			fmt.Fprintf(out, "  from %s of %s", e.Function, e.Source)
+			for _, d := range e.Macros {
+				fmt.Fprintf(out, ", %s=%s", d.Name, d.Value)
+			}
+			fmt.Fprintln(out)
+		}
+		if e.Reflection != nil {
+			printEntry(out, *e.Reflection)
+		} else if e.SPIRVBytes > 0 {
+			fmt.Fprintln(out, "  its SPIR-V is newer than this release")
+		}
+	}
+	fmt.Fprintf(out, "\nAs files they would take %s.\n", formatSizes(spirvBytes, dxilBytes))
+	return nil
+}
+
+func formatSizes(spirvBytes, dxilBytes int) string {
+	switch {
+	case dxilBytes == 0:
+		return size(spirvBytes) + " of SPIR-V"
+	case spirvBytes == 0:
+		return size(dxilBytes) + " of DXIL"
+	}
+	return size(spirvBytes) + " of SPIR-V and " + size(dxilBytes) + " of DXIL"
 }
 
 func printAccount(out io.Writer, path string, a *describe.Account) {
@@ -80,14 +135,14 @@ func printEntry(out io.Writer, e spirv.Reflection) {
 	if size := e.WorkgroupSize; e.Stage.HasWorkgroups() {
 		fmt.Fprintf(out, "  workgroup %d x %d x %d\n", size[0], size[1], size[2])
 	}
-	for _, b := range e.Bindings {
+	for i, b := range e.Bindings {
 		kind := b.Type.String()
 		if b.Count == 0 {
 			kind += "[]"
 		} else if b.Count > 1 {
 			kind += fmt.Sprintf("[%d]", b.Count)
 		}
-		fmt.Fprintf(out, "  set %d binding %d\t%s\t%s\n", b.Set, b.Binding, kind, cmp.Or(b.Name, b.TypeName))
+		fmt.Fprintf(out, "  set %d binding %d\t%s\t%s\n", b.Set, b.Binding, kind, bindingNames(&e, i))
 	}
 	if push := e.PushConstants; push != nil {
 		fmt.Fprintf(out, "  push constants\tbytes %d to %d\t%s\n", push.Offset, push.Size, cmp.Or(push.Name, push.TypeName))
@@ -97,5 +152,26 @@ func printEntry(out io.Writer, e spirv.Reflection) {
 	}
 	for _, v := range e.VertexInputs {
 		fmt.Fprintf(out, "  location %d\t%s\t%s\n", v.Location, v.Type, v.Name)
+	}
+	printVaryings(out, "in", e.Inputs)
+	printVaryings(out, "out", e.Outputs)
+	printVaryings(out, "out", e.ColorOutputs)
+}
+
+func bindingNames(e *spirv.Reflection, i int) string {
+	var names []string
+	for _, view := range e.Bindings[i].Views() {
+		names = append(names, cmp.Or(view.Name, view.TypeName))
+	}
+	text := strings.Join(names, ", ")
+	if !e.IsTouched(i) {
+		text += " (not touched)"
+	}
+	return text
+}
+
+func printVaryings(out io.Writer, direction string, list []spirv.Varying) {
+	for _, v := range list {
+		fmt.Fprintf(out, "  %s location %d\t%s%s\t%s\n", direction, v.Location, v.Type, spirv.ArraySuffix(v.Array), cmp.Or(v.Semantic, v.Name))
 	}
 }

@@ -131,7 +131,7 @@ func reflectionFields(r *spirv.Reflection) []byte {
 }
 
 // Document joins the results of [Lines] into a reflection file. The version is 0 for a module without SPIR-V, and sizes may be nil.
-func Document[T ~[]byte](version spirv.Version, parts []T, sizes *Sizes) []byte {
+func Document(version spirv.Version, parts [][]byte, sizes *Sizes) []byte {
 	size := 256
 	for _, part := range parts {
 		size += len(part) + len(betweenLines)

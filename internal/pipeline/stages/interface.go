@@ -72,7 +72,7 @@ func compareInput(from, to side, in *spirv.Varying, written map[slot]*spirv.Vary
 			return differs(diag.Error, first, sameType)
 		case out == nil:
 			return finding{diag.Error, fmt.Sprintf("%s, but %s writes nothing there", reads(), from.Name), missingFix(from, in)}, true
-		case out.Shape.Scalar != in.Shape.Scalar:
+		case unsigned(out.Shape.Scalar) != unsigned(in.Shape.Scalar):
 			return differs(diag.Error, out, sameType)
 		case out.Patch != in.Patch || out.PerPrimitive != in.PerPrimitive:
 			return differs(diag.Error, out, "declare both per patch or per primitive, or neither")
@@ -88,11 +88,18 @@ func compareInput(from, to side, in *spirv.Varying, written map[slot]*spirv.Vary
 		return finding{}, false
 	case isShorter && max(from.target, to.target) < spirv.Vulkan13:
 		return differs(diag.Error, first, sameType+`, or set target = "vulkan1.3" and enable the feature maintenance4, which allows a shorter vector`)
-	case isShorter && sameStart && in.Vectors() == 1:
+	case isShorter && sameStart && in.Vectors() == 1 && first.Shape.Scalar == in.Shape.Scalar:
 		return finding{}, false
 	}
-	// Vulkan asks for equal types, but each component does arrive, and the validation layers accept it.
+	// Vulkan asks for equal types, but the bits of each component do arrive, and the validation layers accept it.
 	return differs(diag.Warning, first, sameType)
+}
+
+func unsigned(s spirv.Scalar) spirv.Scalar {
+	if s[0] == 'i' {
+		return "u" + s[1:]
+	}
+	return s
 }
 
 func missingFix(from side, in *spirv.Varying) string {

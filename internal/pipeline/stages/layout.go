@@ -122,7 +122,7 @@ func (l *Layout) add(stage spirv.Stage, from *spirv.Layout) {
 		l.addBinding(stage, &from.Bindings[i])
 	}
 	if offset, size := from.PushConstants.Range(); size > 0 {
-		l.addPushRange(PushRange{stage, offset, size})
+		l.addPushRange(PushRange{stage, offset, from.PushConstants.HostSize() - offset}) // so that sizeof the generated struct fits
 	}
 	widest := uint32(4) // some devices need each attribute at a multiple of 4
 	for _, v := range from.VertexInputs {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/manifest"
@@ -118,6 +119,10 @@ func (b *builder) buildAll() {
 // block builds what is fixed of a block, and the element of its last array if that has no size.
 func (b *builder) block(r root) {
 	last := &r.members[len(r.members)-1]
+	if r.size > 0 {
+		b.use(b.record(r.layout, r.members, r.size, 8))
+		return
+	}
 	if !last.unsized() {
 		b.use(b.structIn(r.layout, anywhere))
 		return
@@ -214,23 +219,18 @@ func (b *builder) pad(element *hostType, stride uint32) *hostType {
 	return b.keep(&record{role: padded, base: fmt.Sprintf("Stride%d_%s", stride, element.label), fields: []field{{name: "value", t: element}}, size: stride}, element.align)
 }
 
-// structIn builds a struct. It is as long as the elements of arrays of it wherever
-// that fits, so that one type serves alone and in arrays.
+// structIn builds a struct, with as much padding at its end as is usual and fits.
 func (b *builder) structIn(l *layout, in space) *hostType {
 	key := placed{l, in}
 	if t := b.built[key]; t != nil {
 		return t
 	}
-	size := uint32(0)
-	for _, stride := range l.strides {
-		if stride <= in.bytes && (size == 0 || stride == in.bytes) {
-			size = stride
-		}
+	size := l.roomy()
+	if slices.Contains(l.strides, in.bytes) {
+		size = in.bytes
 	}
-	for align := min(l.widest, in.align); size == 0; align /= 2 {
-		if rounded := roundUp(l.end, align); rounded <= in.bytes || align == 1 {
-			size = max(rounded, 1)
-		}
+	for align := min(l.widest, in.align); size > in.bytes && align > 0; align /= 2 {
+		size = roundUp(l.end, align)
 	}
 	t := b.record(l, l.members, size, in.align)
 	b.built[key] = t

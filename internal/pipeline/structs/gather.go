@@ -52,6 +52,25 @@ func (m *member) extent() uint32 {
 	return size
 }
 
+// roomy gives the size that the struct has where nothing follows it closely. It is as long as
+// the elements of arrays of it, so that one type serves alone and in arrays.
+func (l *layout) roomy() uint32 {
+	if len(l.strides) > 0 {
+		return l.strides[0]
+	}
+	last := &l.members[len(l.members)-1]
+	size := last.extent()
+	switch {
+	case len(last.levels) > 0:
+		size = last.levels[0].length * last.levels[0].stride
+	case last.inner != nil:
+		size = last.inner.roomy()
+	case last.shape.Columns > 1:
+		size = last.shape.Columns * last.stride
+	}
+	return roundUp(max(l.end, last.offset+size), l.widest)
+}
+
 func (m *member) widest() uint32 {
 	if m.inner != nil {
 		return m.inner.widest
@@ -63,6 +82,7 @@ func (m *member) widest() uint32 {
 type root struct {
 	*layout
 	variable string
+	size     uint32 // for push constants, what the pipeline's range asks for; else 0
 }
 
 // user is an entry point, with all that its variants read.
@@ -99,27 +119,27 @@ func gather(sources []Source) *gathered {
 }
 
 func (g *gathered) roots(l *spirv.Layout) (roots []root) {
-	add := func(b *spirv.Block, variable string, stride uint32) {
+	add := func(b *spirv.Block, variable string, stride, size uint32) {
 		if found := g.layout(cmp.Or(sourceName(b.TypeName), plain(variable)), b.Members); found != nil {
 			found.noteStride(stride)
-			roots = append(roots, root{found, plain(variable)})
+			roots = append(roots, root{found, plain(variable), size})
 		}
 	}
 	for i := range l.Bindings {
 		for _, view := range l.Bindings[i].Views() {
 			if !isCounter(view.TypeName) {
-				add(&view.Block, view.Name, 0)
+				add(&view.Block, view.Name, 0, 0)
 			}
 		}
 	}
 	if l.PushConstants != nil {
-		add(&l.PushConstants.Block, cmp.Or(l.PushConstants.Name, "PushConstants"), 0)
+		add(&l.PushConstants.Block, cmp.Or(l.PushConstants.Name, "PushConstants"), 0, l.PushConstants.HostSize())
 	}
 	if l.ShaderRecord != nil {
-		add(l.ShaderRecord, "ShaderRecord", 0)
+		add(l.ShaderRecord, "ShaderRecord", 0, 0)
 	}
 	for i := range l.Pointees {
-		add(&l.Pointees[i].Block, "", l.Pointees[i].Stride)
+		add(&l.Pointees[i].Block, "", l.Pointees[i].Stride, 0)
 	}
 	return roots
 }

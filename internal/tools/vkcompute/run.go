@@ -1,9 +1,11 @@
 package vkcompute
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/native"
+	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 // Kernel is a compute entry point. It reaches the buffer as a storage buffer in
@@ -13,12 +15,37 @@ type Kernel struct {
 	Entry      string
 	Binding    uint32
 	Specialize map[uint32]uint32 // by SpecId
+	Inputs     []Input
+}
+
+// Input is more data for a kernel.
+type Input struct {
+	Kind    InputKind
+	Binding uint32 // in set 0, for a Uniform or Storage input
+	Data    []byte
+}
+
+// InputKind tells how a kernel reaches an [Input].
+type InputKind uint32
+
+// The kinds. A kernel may have one of the last two, which takes the place of the buffer's address.
+const (
+	Uniform   InputKind = 6 // the first two are VkDescriptorTypes
+	Storage   InputKind = 7
+	Pushed    InputKind = 8 // as the push constants, of at most 128 bytes
+	Addressed InputKind = 9 // through its address in the push constants
+)
+
+// descriptors lists the bindings of set 0, the kernel's own buffer first.
+func (k *Kernel) descriptors() []Input {
+	inputs := slices.DeleteFunc(slices.Clone(k.Inputs), func(in Input) bool { return in.Kind > Storage })
+	return append([]Input{{Kind: Storage, Binding: k.Binding}}, inputs...)
 }
 
 const (
-	computeStage  = 0x20
-	computePoint  = 1
-	storageBuffer = 7
+	computeStage = 0x20
+	computePoint = 1
+	pushBytes    = 128
 )
 
 // job owns the objects of one run.
@@ -64,18 +91,22 @@ func (j *job) createPipeline(k Kernel) {
 		flags      uint32
 		size, code uintptr
 	}{header{kind: 16}, 0, uintptr(4 * len(k.Code)), native.PinSlice(&d.arena, k.Code)}))
+	var bindings [][6]uint32
+	for _, in := range k.descriptors() {
+		bindings = append(bindings, [6]uint32{in.Binding, uint32(in.Kind), 1, computeStage})
+	}
 	j.setLayout = j.create("DescriptorSetLayout", pin(d, &struct {
 		header
 		flags, count uint32
 		bindings     uintptr
-	}{header{kind: 32}, 0, 1, pin(d, &[6]uint32{k.Binding, storageBuffer, 1, computeStage})}))
+	}{header{kind: 32}, 0, uint32(len(bindings)), native.PinSlice(&d.arena, bindings)}))
 	j.layout = j.create("PipelineLayout", pin(d, &struct {
 		header
 		flags, setCount uint32
 		sets            uintptr
 		rangeCount      uint32
 		ranges          uintptr
-	}{header{kind: 30}, 0, 1, pin(d, &j.setLayout), 1, pin(d, &[3]uint32{computeStage, 0, 8})}))
+	}{header{kind: 30}, 0, 1, pin(d, &j.setLayout), 1, pin(d, &[3]uint32{computeStage, 0, pushBytes})}))
 
 	var entries [][4]uint32 // id, offset, and a 64-bit size
 	var values []uint32
@@ -105,14 +136,14 @@ func (j *job) createPipeline(k Kernel) {
 // createBuffer returns a buffer of n words, and those words as the CPU sees them.
 func (j *job) createBuffer(n int) (uintptr, []uint32) {
 	d := j.Device
-	const storageAndAddress = 0x20 | 0x20000
+	const uniformStorageAndAddress = 0x10 | 0x20 | 0x20000
 	buffer := j.create("Buffer", pin(d, &struct {
 		header
 		_     uint32
 		size  uint64
 		usage uint32
 		_     [5]uint32
-	}{header: header{kind: 12}, size: uint64(4 * n), usage: storageAndAddress}))
+	}{header: header{kind: 12}, size: uint64(4 * n), usage: uniformStorageAndAddress}))
 	var requirements [3]uint64
 	j.call("vkGetBufferMemoryRequirements", j.device, buffer, pin(d, &requirements))
 	withAddress := struct {
@@ -131,26 +162,62 @@ func (j *job) createBuffer(n int) (uintptr, []uint32) {
 	return buffer, native.View[uint32](mapped, n)
 }
 
-func (j *job) createSet(binding uint32, buffer uintptr) (set uintptr) {
+// upload returns a buffer that holds data, and zeros up to a multiple of 16 bytes.
+func (j *job) upload(data []byte) uintptr {
+	buffer, mapped := j.createBuffer((len(data) + 15) / 16 * 4)
+	clear(mapped)
+	copy(spirv.Bytes(mapped), data)
+	return buffer
+}
+
+func (j *job) createSet(k Kernel, buffer uintptr) (set uintptr) {
 	d := j.Device
+	descriptors := k.descriptors()
+	count := uint32(len(descriptors))
 	pool := j.create("DescriptorPool", pin(d, &struct {
 		header
 		flags, sets, count uint32
 		sizes              uintptr
-	}{header{kind: 33}, 0, 1, 1, pin(d, &[2]uint32{storageBuffer, 1})}))
+	}{header{kind: 33}, 0, 1, 2, pin(d, &[4]uint32{uint32(Uniform), count, uint32(Storage), count})}))
 	j.check("vkAllocateDescriptorSets", j.device, pin(d, &struct {
 		header
 		pool    uintptr
 		count   uint32
 		layouts uintptr
 	}{header{kind: 34}, pool, 1, pin(d, &j.setLayout)}), pin(d, &set))
-	j.call("vkUpdateDescriptorSets", j.device, 1, pin(d, &struct {
-		header
-		set                           uintptr
-		binding, element, count, kind uint32
-		images, buffers, views        uintptr
-	}{header{kind: 35}, set, binding, 0, 1, storageBuffer, 0, pin(d, &[3]uintptr{buffer, 0, ^uintptr(0)}), 0}), 0, 0)
+	for i, in := range descriptors {
+		if i > 0 {
+			buffer = j.upload(in.Data)
+		}
+		j.call("vkUpdateDescriptorSets", j.device, 1, pin(d, &struct {
+			header
+			set                           uintptr
+			binding, element, count, kind uint32
+			images, buffers, views        uintptr
+		}{header{kind: 35}, set, in.Binding, 0, 1, uint32(in.Kind), 0, pin(d, &[3]uintptr{buffer, 0, ^uintptr(0)}), 0}), 0, 0)
+	}
 	return set
+}
+
+type withWords struct {
+	header
+	words [3]uintptr
+}
+
+func (j *job) pushConstants(k Kernel, buffer uintptr) *[pushBytes]byte {
+	var pushed [pushBytes]byte
+	for _, in := range k.Inputs {
+		switch in.Kind {
+		case Pushed:
+			copy(pushed[:], in.Data)
+			return &pushed
+		case Addressed:
+			buffer = j.upload(in.Data)
+		}
+	}
+	address := j.call("vkGetBufferDeviceAddress", j.device, pin(j.Device, &withWords{header{kind: 1000244001}, [3]uintptr{buffer}}))
+	binary.NativeEndian.PutUint64(pushed[:], uint64(address))
+	return &pushed
 }
 
 // Run runs one workgroup over a buffer that starts as words, and returns the buffer.
@@ -159,12 +226,8 @@ func (d *Device) Run(k Kernel, words []uint32) ([]uint32, error) {
 	j.createPipeline(k)
 	buffer, mapped := j.createBuffer(len(words))
 	copy(mapped, words)
-	set := j.createSet(k.Binding, buffer)
-	type withWords struct {
-		header
-		words [3]uintptr
-	}
-	address := j.call("vkGetBufferDeviceAddress", j.device, pin(d, &withWords{header{kind: 1000244001}, [3]uintptr{buffer}}))
+	set := j.createSet(k, buffer)
+	pushed := j.pushConstants(k, buffer)
 
 	pool := j.create("CommandPool", pin(d, &withWords{header: header{kind: 39}}))
 	var commands uintptr
@@ -176,7 +239,7 @@ func (d *Device) Run(k Kernel, words []uint32) ([]uint32, error) {
 	j.check("vkBeginCommandBuffer", commands, pin(d, &withWords{header: header{kind: 42}}))
 	j.call("vkCmdBindPipeline", commands, computePoint, j.pipeline)
 	j.call("vkCmdBindDescriptorSets", commands, computePoint, j.layout, 0, 1, pin(d, &set), 0, 0)
-	j.call("vkCmdPushConstants", commands, j.layout, computeStage, 0, 8, pin(d, &address))
+	j.call("vkCmdPushConstants", commands, j.layout, computeStage, 0, pushBytes, pin(d, pushed))
 	j.call("vkCmdDispatch", commands, 1, 1, 1)
 	j.check("vkEndCommandBuffer", commands)
 	j.check("vkQueueSubmit", j.queue, 1, pin(d, &struct {

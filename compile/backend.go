@@ -18,8 +18,8 @@ type backend struct {
 	install   map[string]string // by system, a way to get it other than the Vulkan SDK
 	// someBuildsLack means that an installed copy may be unable to make a format, so it is tried before it is chosen.
 	someBuildsLack bool
-	// equip adds to a tool what it needs from elsewhere to make a format. It may be nil.
-	equip       func(*Tool, Format)
+	// equip adds to a tool what it needs from dxc to make a format. It may be nil.
+	equip       func(t *Tool, format Format, dxc func() (*Tool, error))
 	versionFlag string
 	// ownVersion cuts from what that flag prints the part that is about the compiler itself. It may be nil.
 	ownVersion func(printed string) string
@@ -38,11 +38,15 @@ type backend struct {
 
 	// Feeding it.
 	searchesIncluders bool // it looks for a header beside every file that is being included, not only the last
+	expandsIncludes   bool // a macro may give the name in an #include
 	lacksPragmaOnce   bool
 	// imports lists the files that a text may bring in other than by #include. It may be nil.
 	imports func(*file) []string
 	// adapt makes up, in a file's text, for what the compiler lacks. It may be nil.
 	adapt func(job *Job, name string, f *file) []edit
+
+	// Sparing it.
+	cutoffs *cutoffRules
 
 	// Reading its answer.
 	parseLog func(log string) diag.List

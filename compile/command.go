@@ -61,9 +61,8 @@ func launchHere(ctx context.Context, c *Command) (*Outcome, error) {
 		return nil, err
 	}
 	stdout, stderr := firstBytes{limit: depgraph.MaxSourceBytes}, firstBytes{limit: maxLogBytes}
-	cmd := command(ctx, c.Tool.Executable, c.Args...)
+	cmd := c.Tool.command(ctx, c.Args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(top, c.Dir), &stdout, &stderr
-	cmd.Env = append(cmd.Environ(), c.Tool.Compiler.backend().environment...)
 	err = cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		return nil, err
@@ -115,8 +114,9 @@ func (c *Command) readOutputs(dir string) map[string][]byte {
 	return outputs
 }
 
-func command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
+func (t *Tool) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, t.Executable, args...)
+	cmd.Env = slices.Concat(os.Environ(), t.environment, t.Compiler.backend().environment)
 	cmd.WaitDelay = time.Second
 	isolate(cmd)
 	return cmd

@@ -59,3 +59,5 @@ func isCommon(d source.Directive) bool {
 	}
 	return d.Is("pragma", "once") && len(d.Args) == 1
 }
+
+func (c Compiler) cutoffRules() *cutoffRules { return c.backend().cutoffs }

@@ -66,7 +66,7 @@ func (g *includeGraph) unguardedEdges() map[*node][][]*node {
 		for i, inc := range n.outline().includes {
 			if inc.afterOnce && !n.outline().version || inc.guard != "" && !undefined[inc.guard] {
 				targets[i] = nil
-			} else if inc.name == "" {
+			} else if inc.name == "" && g.computed {
 				targets[i] = g.guessed
 			}
 		}

@@ -29,6 +29,9 @@ func dxcBackend() *backend {
 		load:            loadDXC,
 
 		searchesIncluders: true,
+		expandsIncludes:   true,
+
+		cutoffs: &dxcCutoffs,
 
 		parseLog:     parseClangLog,
 		missingEntry: func(message string) bool { return message == "missing entry point definition" },
@@ -85,7 +88,7 @@ func dxcArgs(j *Job) []string {
 	args = when(j.Format == SPIRV, args, "-spirv", "-fspv-target-env="+j.compilerTarget().String())
 	args = append(args, "-T", cmp.Or(dxcProfiles[j.Stage], "lib")+"_"+strings.ReplaceAll(j.shaderModel(), ".", "_"))
 	args = when(!j.Stage.IsRayTracing(), args, "-E", j.Entry)
-	args = j.shiftArgs(args)
+	args = j.shiftArgs(args, false)
 	args = when(j.Format == SPIRV && j.Layout != "", args, "-fvk-use-"+string(j.Layout)+"-layout")
 	args = when(j.RowMajor, args, "-Zpr")
 	args = when(j.flipsY(), args, "-fvk-invert-y")

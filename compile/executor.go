@@ -2,6 +2,7 @@ package compile
 
 import (
 	"context"
+	"time"
 
 	"github.com/shaderbuild/shaderbuild/diag"
 )
@@ -26,6 +27,8 @@ type Result struct {
 	Volatile bool
 	// Transient means that the job failed for a reason that may pass by itself, such as a crash.
 	Transient bool
+	// Took is how long the compiler ran, if that is not the length of the call.
+	Took time.Duration
 	// WhyNoWorker says why the executable ran. It is nil if a worker did the job.
 	WhyNoWorker error
 }

@@ -78,7 +78,7 @@ func FindFor(ctx context.Context, c Compiler, format Format, path string, verdic
 		tool = firstAble(ctx, tool, format, verdicts)
 	}
 	if backend.equip != nil {
-		backend.equip(tool, format)
+		backend.equip(tool, format, func() (*Tool, error) { return FindFor(ctx, DXC, format, "", verdicts) })
 	}
 	return tool, nil
 }

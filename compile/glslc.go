@@ -36,6 +36,8 @@ func glslcBackend() *backend {
 		lacksPragmaOnce: true,
 		adapt:           adaptForGlslc,
 
+		cutoffs: &glslcCutoffs,
+
 		parseLog: parseClangLog,
 		// It only warns of that, and writes an empty shader.
 		missingEntry: func(message string) bool { return strings.HasSuffix(message, "Entry point not found") },

@@ -109,7 +109,7 @@ func (g *includeGraph) visit(name string, inherited []string) *node {
 func (g *includeGraph) follow(n *node) {
 	for i, inc := range n.outline().includes {
 		if inc.name == "" {
-			g.computed = true
+			g.computed = g.job.Compiler.backend().expandsIncludes
 		} else {
 			n.targets[i] = g.lookUp(inc.name, inc.quoted, n.dirs)
 		}
@@ -163,7 +163,7 @@ func (g *includeGraph) guess() {
 			dirs = when(!slices.Contains(dirs, n.dirs[0]), dirs, n.dirs[0])
 		}
 		if g.computed {
-			g.mentionOtherSpellings(slices.Concat(dirs, g.search))
+			g.lookUpOtherSpellings(dirs)
 		}
 		g.guessed = nil
 		for _, name := range g.loose {
@@ -172,13 +172,15 @@ func (g *includeGraph) guess() {
 	}
 }
 
-// mentionOtherSpellings covers a name that a macro pieces together. It could lead to
+// lookUpOtherSpellings covers a name that a macro pieces together. It could lead to
 // a file that is here under another name, in place of one that shadows it.
-func (g *includeGraph) mentionOtherSpellings(dirs []string) {
+func (g *includeGraph) lookUpOtherSpellings(dirs []string) {
+	tried := map[string]bool{}
 	for _, n := range g.order {
-		for _, dir := range dirs {
-			if relative, err := filepath.Rel(dir, n.name); err == nil && filepath.IsLocal(relative) {
-				g.mention(relative)
+		for _, dir := range slices.Concat(dirs, g.search) {
+			if relative, err := filepath.Rel(dir, n.name); err == nil && filepath.IsLocal(relative) && !tried[relative] {
+				tried[relative] = true
+				g.lookUp(relative, false, dirs)
 			}
 		}
 	}

@@ -171,8 +171,8 @@ func (j *Job) checkStage(found spirv.Stage) error {
 		WithHint("make the stage in the manifest and in the source agree")
 }
 
-// NoEntryPoint is the [diag.Kind] of the error for an entry point that does not exist.
-const NoEntryPoint = "there is no entry point"
+// NoEntryPoint marks the error for an entry point that does not exist.
+const NoEntryPoint diag.Kind = "no entry point"
 
 func (j *Job) missingEntry() diag.Diagnostic {
 	missing := diag.Errorf(diag.Place{File: j.Source}, "there is no entry point %q in %s", j.Entry, j.Source)

@@ -219,9 +219,6 @@ func (r *Runner) StartWorker(ctx context.Context, tool *Tool) error {
 	return err
 }
 
-// Tuned is the former name of StartWorker.
-func (r *Runner) Tuned(ctx context.Context, tool *Tool) error { return r.StartWorker(ctx, tool) }
-
 // worker returns a worker that is free, or the reason to run the executable.
 func (r *Runner) worker(ctx context.Context, tool *Tool, job *Job) (*worker, error) {
 	switch {

@@ -12,15 +12,15 @@ func (j *Job) shifts() bool {
 	return j.Format == SPIRV && slices.ContainsFunc(j.Shifts, func(s Shift) bool { return s.By != 0 })
 }
 
-// shiftArgs gives the shifts for dxc and slangc. Each register class gets one,
-// or slangc would number the others its own way.
-func (j *Job) shiftArgs(args []string) []string {
+// shiftArgs gives the shifts for dxc and slangc. Those by zero are left out
+// unless asked for, since each argument costs the dxc executable a tenth of a millisecond.
+func (j *Job) shiftArgs(args []string, withZeros bool) []string {
 	if !j.shifts() {
 		return args
 	}
 	for _, register := range []byte(Registers) {
 		add := func(by uint32, space any) {
-			args = append(args, fmt.Sprintf("-fvk-%c-shift", register), fmt.Sprint(by), fmt.Sprint(space))
+			args = when(by != 0 || withZeros, args, fmt.Sprintf("-fvk-%c-shift", register), fmt.Sprint(by), fmt.Sprint(space))
 		}
 		bySpace, last := map[int]uint32{}, -1
 		for _, s := range j.Shifts {

@@ -30,6 +30,8 @@ func slangcBackend() *backend {
 
 		imports: slangImports,
 
+		cutoffs: &slangcCutoffs,
+
 		parseLog:     parseSlangLog,
 		missingEntry: func(message string) bool { return strings.HasSuffix(message, "[E38000]") },
 		traps: []trap{
@@ -52,15 +54,15 @@ const (
 	precompiledModule = ".slang-module"
 )
 
-// equipSlangc finds the library that slangc hands DXIL to: beside its own, or else that of the installed dxc.
-func equipSlangc(t *Tool, format Format) {
+// equipSlangc finds the library that slangc hands DXIL to: beside its own, or else dxc's.
+func equipSlangc(t *Tool, format Format, findDXC func() (*Tool, error)) {
 	if format != DXIL {
 		return
 	}
 	if t.Library != "" && t.addRelated(filepath.Dir(t.Library), dxcFiles) != nil {
 		return
 	}
-	if dxc, err := Find(DXC, ""); err == nil && dxc.Library != "" {
+	if dxc, err := findDXC(); err == nil && dxc.Library != "" {
 		t.Options = []string{"-dxc-path", filepath.Dir(dxc.Library)}
 		t.addRelated(filepath.Dir(dxc.Library), dxcFiles)
 	}
@@ -91,7 +93,7 @@ func slangcArgs(j *Job) []string {
 	}
 	args := append(make([]string, 0, 32), "-target", j.Format.String(), "-profile", strings.ReplaceAll(profile, ".", "_"))
 	args = when(j.Format == SPIRV, args, "-fvk-use-entrypoint-name")
-	args = j.shiftArgs(args)
+	args = j.shiftArgs(args, true) // with none for a class, it would number that its own way
 	args = when(j.Format == SPIRV && j.Layout != "", args, "-fvk-use-"+string(j.Layout)+"-layout")
 	args = when(j.RowMajor, args, "-matrix-layout-row-major")
 	args = when(!j.RowMajor, args, "-matrix-layout-column-major")

@@ -27,9 +27,10 @@ type Tool struct {
 	// Options tell the compiler where its parts are on this machine. They do not change what it makes.
 	Options []string
 
-	noLibrary error
-	names     []named
-	wrapper   *wrapperState
+	environment []string // added to that of the executable and of workers
+	noLibrary   error
+	names       []named
+	wrapper     *wrapperState
 }
 
 // named is one of a tool's files by one of the names that it is loaded by.
@@ -83,7 +84,7 @@ func (t *Tool) Version(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	flag := t.Compiler.backend().versionFlag
-	output, err := command(ctx, t.Executable, flag).CombinedOutput()
+	output, err := t.command(ctx, flag).CombinedOutput()
 	text := strings.Join(strings.Fields(string(output)), " ")
 	if err != nil {
 		return "", fmt.Errorf("%s %s failed (%w): %s", t.Executable, flag, err, text)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -83,7 +84,7 @@ func startWorker(ctx context.Context, tool *Tool, root string) (*worker, error) 
 	w.stderr.limit = maxLogBytes
 	w.cmd.Args[0] = os.Args[0]
 	w.cmd.Dir, w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr = root, childIn, childOut, &w.stderr
-	w.cmd.Env = append(workerEnvironment(), os.Environ()...)
+	w.cmd.Env = slices.Concat(workerEnvironment(), os.Environ(), tool.environment)
 	isolate(w.cmd)
 	err = w.cmd.Start()
 	if err = errors.Join(err, childOut.Close()); err != nil {

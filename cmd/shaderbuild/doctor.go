@@ -90,7 +90,7 @@ func examine(ctx context.Context, runner *compile.Runner, c compile.Compiler, pi
 		return err
 	}
 	fmt.Printf("  version: %s\n", version)
-	if err := runner.Tuned(ctx, tool); err != nil {
+	if err := runner.StartWorker(ctx, tool); err != nil {
 		fmt.Printf("  tuned path: off, because %v\n  builds work, with a process for each job, which is much slower\n", err)
 	} else {
 		fmt.Printf("  tuned path: on, through %s\n", tool.Library)

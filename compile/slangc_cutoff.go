@@ -35,13 +35,3 @@ var slangcCutoffs = cutoffRules{
 	},
 	pasted: safeList{{byTokens, "__LINE__"}},
 }
-
-func (c Compiler) cutoffRules() *cutoffRules {
-	switch c {
-	case DXC:
-		return &dxcCutoffs
-	case Slangc:
-		return &slangcCutoffs
-	}
-	return &glslcCutoffs
-}

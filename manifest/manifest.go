@@ -55,9 +55,6 @@ func Open(files Files, overrides Overrides) (*Document, error) {
 	} else if err != nil {
 		return nil, diag.List{diag.Errorf(diag.Place{File: FileName}, "%v", err)}
 	}
-	if overrides.Profile != "" {
-		overrides.Profiles = []string{overrides.Profile}
-	}
 	d := &Document{files: files, overrides: overrides, moduleNames: map[string]bool{defaultModule: true}}
 	d.Tools = map[compile.Compiler]Tool{}
 	d.decodeAll(data)

@@ -11,7 +11,6 @@ import (
 // Overrides is what the command line adds to a manifest. Its paths are like those
 // of [Config]. It holds only text, so fmt's %q prints equal values alike.
 type Overrides struct {
-	Profile   string
 	Profiles  []string // applied in this order
 	Defines   []compile.Define
 	Include   []string          // searched after the manifest's own

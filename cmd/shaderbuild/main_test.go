@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	}
 	for name, value := range map[string]string{
 		"PATH": dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "SHADERBUILD_CACHE": filepath.Join(dir, "cache"),
-		"SHADERBUILD_REMOTE": "", "SHADERBUILD_UPLOAD": "", "GORACE": "halt_on_error=1 atexit_sleep_ms=0",
+		"SHADERBUILD_REMOTE": "", "SHADERBUILD_UPLOAD": "", "SHADERBUILD_EXECUTOR": "", "GORACE": "halt_on_error=1 atexit_sleep_ms=0",
 	} {
 		if err := os.Setenv(name, value); err != nil {
 			log.Panic(err)

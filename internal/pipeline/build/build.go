@@ -15,6 +15,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/compile/remote"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
@@ -43,6 +44,9 @@ type Options struct {
 	Cache  *cache.Disk
 	Remote *cache.Remote // the shared cache, or nil for the manifest's
 	Upload bool
+
+	Farm       *remote.Executor // or nil
+	RemoteOnly bool             // compile on this machine only what a running game needs
 
 	Now func() time.Time // or nil for the real clock
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/shaderbuild/shaderbuild/compile/download"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
@@ -62,6 +63,8 @@ type Listener struct {
 	// Notice is for what should not wait for the end of the build. In watch mode that includes the first error, which the report has too.
 	Notice func(diag.Diagnostic)
 	Ready  func(Ready)
+	// Download is called before a pinned compiler is fetched. It returns what to tell of the bytes, and of the end.
+	Download func(what string) (progress download.Progress, finish func())
 }
 
 // journal passes on what happens in one build. Jobs can outlive their build, and are then no longer heard.

@@ -72,6 +72,7 @@ func main() {
 	check(build.Run())
 	check(os.Setenv("SHADERBUILD_CACHE", filepath.Join(b.dir, "cache")))
 	check(os.Unsetenv("SHADERBUILD_REMOTE"))
+	check(os.Unsetenv("SHADERBUILD_EXECUTOR"))
 
 	filter := must(regexp.Compile(*only))
 	for _, benchmark := range benchmarks {

@@ -31,8 +31,7 @@ type Entry struct {
 
 // Batch is some entries, encoded. It is good only for the release that made it.
 //
-// It is items: the shapes that it uses, its long texts, and two for each column.
-// The first has for each entry the hash of its item and where that ends in the second.
+// It is items: the shapes that it uses, its long texts, and the index and data of each column.
 type Batch []byte
 
 // row is an entry's item of each list, and then the hash of its key if it has one.
@@ -132,7 +131,7 @@ func (c *contents) add(batch Batch) error {
 	used, texts := in.next(), items{data: in.next()}
 	columns := new([len(row{})]column)
 	for s := range columns {
-		columns[s] = column{in.next(), in.next()}
+		columns[s] = column{index: in.next(), data: in.next()}
 		in.damaged = in.damaged || !columns[s].holds(columns[0].len())
 	}
 	if in.damaged || len(used) != len(c.shapes) {

@@ -15,36 +15,50 @@ type item struct {
 	data []byte
 }
 
-// column is items end to end. The index has for each its hash and where it ends.
-type column struct{ index, data []byte }
+// column is items for [appendList]. The index has for each its hash, and where it starts and ends in the data.
+type column struct {
+	index, data []byte
+	starts      map[uint32]int // by hash, while items are added
+}
 
-func (c *column) len() int      { return len(c.index) / 8 }
-func (c *column) end(i int) int { return int(binary.LittleEndian.Uint32(c.index[8*i+4:])) }
+const indexRow = 12
 
+func (c *column) len() int { return len(c.index) / indexRow }
+
+// add keeps equal items once, since many entry points may share one large library.
 func (c *column) add(data []byte) {
-	c.data = append(c.data, data...)
-	c.index = binary.LittleEndian.AppendUint32(c.index, crc32.ChecksumIEEE(data))
-	c.index = binary.LittleEndian.AppendUint32(c.index, uint32(len(c.data)))
+	hash := crc32.ChecksumIEEE(data)
+	start, seen := c.starts[hash]
+	if !seen || !bytes.HasPrefix(c.data[start:], data) {
+		if c.starts == nil {
+			c.starts = map[uint32]int{}
+		}
+		start = len(c.data)
+		c.starts[hash], c.data = start, append(c.data, data...)
+	}
+	for _, field := range [...]uint32{hash, uint32(start), uint32(start + len(data))} {
+		c.index = binary.LittleEndian.AppendUint32(c.index, field)
+	}
+}
+
+func (c *column) fields(i int) (hash, start, end uint32) {
+	row := c.index[indexRow*i:][:indexRow]
+	return binary.LittleEndian.Uint32(row), binary.LittleEndian.Uint32(row[4:]), binary.LittleEndian.Uint32(row[8:])
 }
 
 func (c *column) item(i int) item {
-	start := 0
-	if i > 0 {
-		start = c.end(i - 1)
-	}
-	return item{binary.LittleEndian.Uint32(c.index[8*i:]), c.data[start:c.end(i)]}
+	hash, start, end := c.fields(i)
+	return item{hash, c.data[start:end]}
 }
 
 // holds reports whether the column is count whole items.
 func (c *column) holds(count int) bool {
-	end := 0
 	for i := range c.len() {
-		if c.end(i) < end {
+		if _, start, end := c.fields(i); start > end || uint64(end) > uint64(len(c.data)) {
 			return false
 		}
-		end = c.end(i)
 	}
-	return c.len() == count && end == len(c.data)
+	return c.len() == count
 }
 
 // appendList writes a list as [pack.GroupSize] describes it. One of only empty items takes no bytes.

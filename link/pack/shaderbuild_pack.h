@@ -356,13 +356,13 @@ static inline size_t sbpack_write_text_(sbpack_cursor_* in, uint32_t* words, siz
 
 /* The ids that later instructions can refer to. */
 typedef struct sbpack_ids_ {
-	uint32_t slots[256], queue[256];
+	uint32_t kept[256], queue[256]; /* the first by slot */
 	uint32_t oldest, newest; /* in the queue */
 	uint32_t shift;          /* what is added to every id */
 } sbpack_ids_;
 
 static inline uint32_t sbpack_near_id_(uint32_t reference, const sbpack_ids_* ids, uint32_t last) {
-	const uint32_t kept = ids->slots[reference];
+	const uint32_t kept = ids->kept[reference];
 	return reference < 16 ? last - reference : kept;
 }
 
@@ -409,7 +409,7 @@ static inline sbpack_result sbpack_decode_(const sbpack* pack, uint32_t entry, c
 				else if (*step == SBPACK_RESULT_) word = ++last;
 				else if (*step >= SBPACK_FIXED_NUMBER_) word = *step - (uint32_t)SBPACK_FIXED_NUMBER_;
 				else switch (*step) {
-				case SBPACK_KEPT_RESULT_: word = ids.slots[sbpack_next_(&in)] = ++last; break;
+				case SBPACK_KEPT_RESULT_: word = ids.kept[sbpack_next_(&in)] = ++last; break;
 				case SBPACK_QUEUED_RESULT_: word = ids.queue[ids.newest++ & 255] = ++last; break;
 				case SBPACK_NUMBER_: word = sbpack_number_(&in); break;
 				case SBPACK_FORWARD_: word = last + sbpack_number_(&in); break;

@@ -41,6 +41,20 @@ func (r *Report) Compiled() (count int) {
 	return count
 }
 
+// Reused counts, in each format, the entry points that took no compile of their own.
+func (r *Report) Reused() int {
+	forms := 0
+	for _, m := range r.Modules {
+		forms += m.Forms
+	}
+	return max(0, forms-r.Compiled())
+}
+
+// AllLinked reports whether every module has a linked file.
+func (r *Report) AllLinked() bool {
+	return !slices.ContainsFunc(r.Modules, func(m Module) bool { return !m.Linked })
+}
+
 // Module is a module that was built.
 type Module struct {
 	Name        string `json:"name"`
@@ -48,6 +62,8 @@ type Module struct {
 	EntryPoints int    `json:"entry_points"`
 	Bytes       int    `json:"bytes"`
 	Unlinked    int    `json:"unlinked_bytes"` // of its SPIR-V, as the compilers gave it
+	Linked      bool   `json:"-" cbor:"linked"`
+	Forms       int    `json:"-" cbor:"forms"` // entry points, counted once for each format
 }
 
 // Ready says that the entry points in use are built.

@@ -102,7 +102,10 @@ func (b *Builder) summarize(v *view, p *plan.Plan, unchanged []moduleSummary, ma
 		emitted[m.Name] = b.emitted[m.Name]
 	}
 	for _, m := range made.modules {
-		module := Module{Name: m.Name, Path: emit.MainPath(p.Out, m.Module.Module), EntryPoints: len(m.Variants), Unlinked: m.emitted.UnlinkedBytes()}
+		module := Module{
+			Name: m.Name, Path: emit.MainPath(p.Out, m.Module.Module), EntryPoints: len(m.Variants),
+			Unlinked: m.emitted.UnlinkedBytes(), Linked: m.Link, Forms: m.Forms(),
+		}
 		if info, err := os.Stat(b.Path(module.Path)); err == nil {
 			module.Bytes = int(info.Size())
 		}

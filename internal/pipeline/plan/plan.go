@@ -8,7 +8,6 @@ package plan
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -36,6 +35,14 @@ type Module struct {
 	Jobs     []*Job
 }
 
+// Forms counts the variants, once for each format.
+func (m *Module) Forms() (count int) {
+	for i := range m.Variants {
+		count += len(m.Variants[i].Forms())
+	}
+	return count
+}
+
 // Variant is one entry point with one choice of macros.
 type Variant struct {
 	Name        string
@@ -51,7 +58,14 @@ type Form struct {
 
 // Forms returns the formats that the variant is built in, SPIR-V first.
 func (v *Variant) Forms() []Form {
-	return slices.DeleteFunc([]Form{v.SPIRV, v.DXIL}, func(f Form) bool { return f.Entry == nil })
+	forms := []Form{v.SPIRV, v.DXIL}
+	switch {
+	case v.SPIRV.Entry == nil:
+		return forms[1:]
+	case v.DXIL.Entry == nil:
+		return forms[:1]
+	}
+	return forms
 }
 
 // Job is one run of a compiler, however many variants ask for it.

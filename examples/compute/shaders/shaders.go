@@ -882,8 +882,11 @@ func packView(data []byte) (*packPack, error) {
 		return nil, packErrDamaged
 	}
 	for rest := p.sections[packSectionShapes]; len(rest) > 0; {
-		code := rest[0]
-		p.shapes[code], rest = cutShape(rest[1:])
+		shape, after := cutShape(rest[1:])
+		if shape != nil {
+			p.shapes[rest[0]] = shape
+		}
+		rest = after
 	}
 	return p, nil
 }

@@ -5,12 +5,12 @@
 package shaders
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -27,7 +27,7 @@ type liveState struct {
 
 	polling          sync.Mutex
 	wantFile         string
-	seen             []byte // the text of the file "current"
+	seen             string // the text of the file "current"
 	writtenSize      int
 	checked, written time.Time
 }
@@ -46,16 +46,16 @@ func (s *liveState) poll(out string) []EntryChange {
 	s.polling.Lock()
 	defer s.polling.Unlock()
 	folder := filepath.Join(out, ".shaderbuild", "live")
-	line, _ := os.ReadFile(filepath.Join(folder, "current")) // it is missing until watch mode has built something
+	line := readLine(filepath.Join(folder, "current"))
 	if s.wantFile == "" {
 		// What is there now may be older than this program. Watch mode answers the want file with a new line.
 		s.wantFile, s.seen = fmt.Sprintf("want-%x-%x-%p", os.Getpid(), time.Now().Unix(), s), line
 	}
 	s.writeWants(folder)
-	if bytes.Equal(line, s.seen) {
+	if line == s.seen {
 		return nil
 	}
-	_, name, _ := strings.Cut(strings.TrimSpace(string(line)), " ")
+	_, name, _ := strings.Cut(strings.TrimSpace(line), " ")
 	data, err := os.ReadFile(filepath.Join(folder, filepath.Base(name)))
 	if err != nil {
 		return nil // try again at the next poll
@@ -66,6 +66,21 @@ func (s *liveState) poll(out string) []EntryChange {
 		return nil
 	}
 	return s.take(p)
+}
+
+// readLine returns a short file, or "" if it is missing. It runs in every frame, and os.ReadFile makes three times the system calls.
+func readLine(path string) string {
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer syscall.Close(file)
+	var line [256]byte
+	size, err := syscall.Read(file, line[:])
+	if err != nil {
+		return ""
+	}
+	return string(line[:size])
 }
 
 // writeWants keeps the want file whole, and young enough that watch mode leaves it. It writes in place, so the file never shrinks.

@@ -109,10 +109,11 @@ func (d *Document) spellFolder(dir string) string {
 
 // pattern is one item of source.
 type pattern struct {
-	file  string   // taken as it is written
-	glob  string   // or "" if it has no wildcard
-	base  string   // the folder from which {path} counts
-	minus *pattern // if it starts with "!", the rest
+	file string // taken as it is written
+	glob string // or "" if it has no wildcard
+	// {path} counts from one of these folders.
+	fileBase, globBase string
+	minus              *pattern // if it starts with "!", the rest
 }
 
 func (n node) pattern() pattern {
@@ -129,17 +130,18 @@ func (n node) patternOf(text string) pattern {
 	if !ok {
 		return pattern{}
 	}
-	p := pattern{file: whole.path(), base: whole.dir}
+	p := pattern{file: whole.path(), fileBase: whole.dir}
 	// The parts of a text that substitutes do too.
 	if wildcard := firstWildcard(text); wildcard >= 0 {
 		glob, _ := n.substitute(text, depgraph.QuoteGlob)
 		fixed, _ := n.substitute(text[:wildcard], verbatim)
 		fixed.text = depgraph.Dir(strings.ReplaceAll(fixed.text, `\`, "/"))
-		p.glob, p.base = glob.path(), fixed.path()
-	} else if strings.HasPrefix(text, "${") { // names must not depend on where a machine keeps its SDK
+		p.glob, p.globBase = glob.path(), fixed.path()
+	}
+	if strings.HasPrefix(text, "${") { // names must not depend on where a machine keeps its SDK
 		start, _ := n.substitute(text[:strings.Index(text, "}")+1], verbatim)
-		if p.base = start.path(); !strings.HasPrefix(p.file, p.base+"/") {
-			p.base = depgraph.Dir(p.base)
+		if p.fileBase = start.path(); !strings.HasPrefix(p.file, p.fileBase+"/") {
+			p.fileBase = depgraph.Dir(p.fileBase)
 		}
 	}
 	return p

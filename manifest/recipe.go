@@ -25,7 +25,8 @@ type recipe struct {
 type form struct {
 	job      compile.Job // without Source, Entry and Defines
 	settings *settings
-	macros   []macro // by name
+	macros   []macro   // by name
+	rows     [][]macro // for each row, those that it sets
 	excluded []region
 	file     template // nil for none
 	// library means that the entry points of a source compile to one container, with one file.
@@ -74,13 +75,25 @@ func withFormat(format compile.Format, project, own []*layer) []*layer {
 	return layers
 }
 
+func present(layers []*layer) []*layer {
+	return slices.DeleteFunc(slices.Clone(layers), func(l *layer) bool { return l == nil })
+}
+
 // newRecipe runs the cascade for an entry point. Its messages name that one, though others may share it.
 func (d *Document) newRecipe(sh *shader, file *sourceFile, e entryPoint) *recipe {
 	project := sh.in.projectLayers()
 	own, _ := sh.ownLayers("", e)
-	module := cascade(slices.Concat(project, own)).module
-	own, particular := sh.ownLayers(module, e)
-	shared := cascade(slices.Concat(project, own))
+	layers := slices.Concat(project, own)
+	shared := cascade(layers)
+	own, particular := sh.ownLayers(shared.module, e)
+	// again runs the cascade for other layers, unless they only differ in tables that are not there.
+	again := func(others []*layer) *settings {
+		if slices.Equal(present(others), present(layers)) {
+			return shared
+		}
+		return cascade(others)
+	}
+	shared, layers = again(slices.Concat(project, own)), slices.Concat(project, own)
 
 	r := &recipe{axes: d.axesOf(shared, e.key), count: 1}
 	for _, axis := range r.axes {
@@ -88,14 +101,14 @@ func (d *Document) newRecipe(sh *shader, file *sourceFile, e entryPoint) *recipe
 	}
 	hash := sha256.New()
 	for _, format := range shared.formats {
-		s := cascade(withFormat(format, project, own))
+		s := again(withFormat(format, project, own))
 		for _, axis := range r.axes {
 			if !axis.IsRows() && s.permute[axis.Macro] == nil {
 				d.fail(shared.where("permute", e.key), "all formats have the same variants; exclude leaves some out of one", "[format.%v] defines %s, which is permuted here", format, axis.Macro)
 			}
 		}
-		f := form{settings: s, job: d.jobOf(s, format, file, e), macros: d.macrosOf(s, r.axes), file: s.split}
-		f.excluded = regionsOf(s.exclude, f.macros, r.axes)
+		f := form{settings: s, job: d.jobOf(s, format, file, e), macros: d.macrosOf(s, r.axes), rows: rowsOf(s), file: s.split}
+		f.excluded = f.regions(r.axes)
 		if format == compile.DXIL {
 			f.library = f.job.IsLibrary() && !particular
 			if f.file == nil {
@@ -103,7 +116,7 @@ func (d *Document) newRecipe(sh *shader, file *sourceFile, e entryPoint) *recipe
 			}
 		}
 		r.settings, r.forms = cmp.Or(r.settings, s), append(r.forms, f)
-		fmt.Fprintf(hash, "%#v %#v %v %q %v\n", f.job, f.macros, f.excluded, f.file, f.library)
+		fmt.Fprintf(hash, "%#v %#v %#v %v %q %v\n", f.job, f.macros, f.rows, f.excluded, f.file, f.library)
 	}
 	fmt.Fprintf(hash, "%#v %q %q %v", r.axes, r.name, r.entryName, r.strip)
 	hash.Sum(r.digest[:0])

@@ -66,17 +66,15 @@ func (d *Document) findSources(sh *shader) (files []sourceFile) {
 func (d *Document) match(p pattern) (files []string, base string, err error) {
 	spelled, err := d.files.Spell(p.file)
 	switch {
-	case err == nil && p.glob != "":
-		return []string{spelled}, ".", nil
 	case err == nil:
-		return []string{spelled}, d.spellFolder(p.base), nil
+		return []string{spelled}, d.spellFolder(p.fileBase), nil
 	case !errors.Is(err, fs.ErrNotExist) || p.glob == "" || p.minus != nil:
 		return nil, "", err
 	}
 	if files, err = d.files.Glob(p.glob); err == nil && len(files) == 0 {
 		err = fs.ErrNotExist
 	}
-	return files, d.spellFolder(p.base), err
+	return files, d.spellFolder(p.globBase), err
 }
 
 // without drops the files that a pattern matches, or that lie in the folder that it names.

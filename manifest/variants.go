@@ -1,142 +1,11 @@
 package manifest
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 )
-
-// macro is the value of a macro in each variant of a recipe.
-type macro struct {
-	name   string
-	axis   int     // the one that it varies with, or fixed
-	values []Value // by the choice on that axis, or just one
-}
-
-const fixed = -1
-
-// rowsKey stands, in an exclusion, for the name of the row.
-const rowsKey = "variants"
-
-func (d *Document) axesOf(s *settings, entry Key) (axes []Axis) {
-	inRows := map[string]bool{}
-	if len(s.rows) > 0 {
-		var rows Axis
-		for _, name := range slices.Sorted(maps.Keys(s.rows)) {
-			var defines []compile.Define
-			for _, macro := range slices.Sorted(maps.Keys(s.rows[name])) {
-				inRows[macro] = true
-				if s.permute[macro] != nil {
-					d.conflict(s.where("variants", entry), s.where("permute", entry), "take it out of one of them", "%s is set by the variant %q, and also permuted", macro, name)
-				}
-				if value := s.rows[name][macro]; value.isDefined() {
-					defines = append(defines, compile.Define{Name: macro, Value: value.Text})
-				}
-			}
-			rows.Values, rows.Rows = append(rows.Values, Value{Text: name}), append(rows.Rows, defines)
-		}
-		axes = append(axes, rows)
-	}
-	for _, macro := range slices.Sorted(maps.Keys(s.permute)) {
-		axes = append(axes, Axis{Macro: macro, Values: s.permute[macro]})
-	}
-	for _, define := range d.overrides.Defines {
-		if s.permute[define.Name] != nil {
-			d.fail(s.where("permute", entry), "leave the -D out", "-D cannot set %s, which is permuted here", define.Name)
-		} else if inRows[define.Name] {
-			d.fail(s.where("variants", entry), "leave the -D out", "-D cannot set %s, which variants sets here", define.Name)
-		}
-	}
-	return axes
-}
-
-func (d *Document) macrosOf(s *settings, axes []Axis) []macro {
-	byName := map[string]macro{}
-	for name, value := range s.defines {
-		byName[name] = macro{name, fixed, []Value{value}}
-	}
-	for _, define := range d.overrides.Defines {
-		byName[define.Name] = macro{define.Name, fixed, []Value{{Text: define.Value}}}
-	}
-	for i, axis := range axes {
-		if !axis.IsRows() {
-			byName[axis.Macro] = macro{axis.Macro, i, axis.Values}
-			continue
-		}
-		for row, label := range axis.Values {
-			for name, value := range s.rows[label.Text] {
-				m, known := byName[name]
-				if !known {
-					m = macro{name, fixed, []Value{undefined}}
-				}
-				if m.axis == fixed { // rows that do not set it keep what defines says
-					m = macro{name, i, slices.Repeat(m.values, len(axis.Values))}
-				}
-				m.values[row], byName[name] = value, m
-			}
-		}
-	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b macro) int { return strings.Compare(a.name, b.name) })
-}
-
-// exclusion matches the variants in which each of its macros has one of its values.
-type exclusion struct {
-	key     Key
-	values  map[string][]Value
-	matched bool // by a variant of some recipe
-}
-
-// region is the variants of a recipe that an exclusion matches: for each axis, which of its choices are in it.
-type region [][]bool
-
-func (r region) has(choice []int) bool {
-	for axis, chosen := range choice {
-		if !r[axis][chosen] {
-			return false
-		}
-	}
-	return true
-}
-
-func regionsOf(exclusions []*exclusion, macros []macro, axes []Axis) (regions []region) {
-	for _, x := range exclusions {
-		if r, ok := x.region(macros, axes); ok {
-			regions, x.matched = append(regions, r), true
-		}
-	}
-	return regions
-}
-
-func (x *exclusion) region(macros []macro, axes []Axis) (r region, nonEmpty bool) {
-	for _, axis := range axes {
-		r = append(r, slices.Repeat([]bool{true}, len(axis.Values)))
-	}
-	for name, listed := range x.values {
-		at, found := slices.BinarySearchFunc(macros, name, func(m macro, name string) int { return strings.Compare(m.name, name) })
-		var m macro
-		switch {
-		case found:
-			m = macros[at]
-		case name == rowsKey && len(axes) > 0 && axes[0].IsRows():
-			m = macro{values: axes[0].Values}
-		default:
-			return nil, false
-		}
-		in := []bool{true}
-		if m.axis != fixed {
-			in = r[m.axis]
-		}
-		for i, value := range m.values {
-			in[i] = in[i] && slices.ContainsFunc(listed, func(v Value) bool { return v.Text == value.Text })
-		}
-		if !slices.Contains(in, true) {
-			return nil, false
-		}
-	}
-	return r, true
-}
 
 // variant is one combination of a recipe's choices.
 type variant struct {
@@ -211,8 +80,22 @@ func (f *form) excludes(choice []int) bool {
 	return slices.ContainsFunc(f.excluded, func(r region) bool { return r.has(choice) })
 }
 
+// addDefines merges the macros of the chosen row with the others, which the row replaces.
 func (f *form) addDefines(to *slab[compile.Define], choice []int) {
-	for _, m := range f.macros {
+	var row []macro
+	if f.rows != nil {
+		row = f.rows[choice[rowsAxis]]
+	}
+	for others := f.macros; len(others)+len(row) > 0; {
+		var m *macro
+		switch {
+		case len(row) == 0 || len(others) > 0 && others[0].name < row[0].name:
+			m, others = &others[0], others[1:]
+		case len(others) > 0 && others[0].name == row[0].name:
+			m, row, others = &row[0], row[1:], others[1:]
+		default:
+			m, row = &row[0], row[1:]
+		}
 		value := m.values[0]
 		if m.axis != fixed {
 			value = m.values[choice[m.axis]]

@@ -1,0 +1,165 @@
+package manifest
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
+
+// macro is the value of a macro in each variant of a recipe.
+type macro struct {
+	name   string
+	axis   int     // the one that it varies with, or fixed
+	values []Value // by the choice on that axis, or just one
+}
+
+const (
+	fixed    = -1
+	rowsAxis = 0 // if there are rows
+)
+
+// rowsKey stands, in an exclusion, for the name of the row.
+const rowsKey = "variants"
+
+func (d *Document) axesOf(s *settings, entry Key) (axes []Axis) {
+	inRows := map[string]bool{}
+	if len(s.rows) > 0 {
+		var rows Axis
+		for _, name := range slices.Sorted(maps.Keys(s.rows)) {
+			var defines []compile.Define
+			for _, macro := range slices.Sorted(maps.Keys(s.rows[name])) {
+				inRows[macro] = true
+				if s.permute[macro] != nil {
+					d.conflict(s.where("variants", entry), s.where("permute", entry), "take it out of one of them", "%s is set by the variant %q, and also permuted", macro, name)
+				}
+				if value := s.rows[name][macro]; value.isDefined() {
+					defines = append(defines, compile.Define{Name: macro, Value: value.Text})
+				}
+			}
+			rows.Values, rows.Rows = append(rows.Values, Value{Text: name}), append(rows.Rows, defines)
+		}
+		axes = append(axes, rows)
+	}
+	for _, macro := range slices.Sorted(maps.Keys(s.permute)) {
+		axes = append(axes, Axis{Macro: macro, Values: s.permute[macro]})
+	}
+	for _, define := range d.overrides.Defines {
+		if s.permute[define.Name] != nil {
+			d.fail(s.where("permute", entry), "leave the -D out", "-D cannot set %s, which is permuted here", define.Name)
+		} else if inRows[define.Name] {
+			d.fail(s.where("variants", entry), "leave the -D out", "-D cannot set %s, which variants sets here", define.Name)
+		}
+	}
+	return axes
+}
+
+// macrosOf returns, by name, the macros that are fixed or permuted.
+func (d *Document) macrosOf(s *settings, axes []Axis) []macro {
+	byName := map[string]macro{}
+	for name, value := range s.defines {
+		byName[name] = macro{name, fixed, []Value{value}}
+	}
+	for _, define := range d.overrides.Defines {
+		byName[define.Name] = macro{define.Name, fixed, []Value{{Text: define.Value}}}
+	}
+	for i, axis := range axes {
+		if !axis.IsRows() {
+			byName[axis.Macro] = macro{axis.Macro, i, axis.Values}
+		}
+	}
+	return sortedMacros(byName)
+}
+
+// rowsOf returns, for each row, the macros that it sets, by name.
+func rowsOf(s *settings) (rows [][]macro) {
+	for _, row := range slices.Sorted(maps.Keys(s.rows)) {
+		byName := map[string]macro{}
+		for name, value := range s.rows[row] {
+			byName[name] = macro{name, fixed, []Value{value}}
+		}
+		rows = append(rows, sortedMacros(byName))
+	}
+	return rows
+}
+
+func sortedMacros(byName map[string]macro) []macro {
+	return slices.SortedFunc(maps.Values(byName), func(a, b macro) int { return strings.Compare(a.name, b.name) })
+}
+
+func findMacro(macros []macro, name string) (macro, bool) {
+	if at, found := slices.BinarySearchFunc(macros, name, func(m macro, name string) int { return strings.Compare(m.name, name) }); found {
+		return macros[at], true
+	}
+	return macro{name, fixed, []Value{undefined}}, false
+}
+
+// macroNamed returns the values that a macro has, counting those of rows, or that rowsKey stands for.
+func (f *form) macroNamed(name string, axes []Axis) (m macro, found bool) {
+	m, found = findMacro(f.macros, name)
+	for i, row := range f.rows {
+		own, set := findMacro(row, name)
+		if set && m.axis != rowsAxis {
+			m, found = macro{name, rowsAxis, slices.Repeat(m.values[:1], len(f.rows))}, true
+		}
+		if set {
+			m.values[i] = own.values[0]
+		}
+	}
+	if !found && name == rowsKey && f.rows != nil {
+		return macro{name, rowsAxis, axes[rowsAxis].Values}, true
+	}
+	return m, found
+}
+
+// exclusion matches the variants in which each of its macros has one of its values.
+type exclusion struct {
+	key     Key
+	values  map[string][]Value
+	matched bool // by a variant of some recipe
+}
+
+// region is the variants of a recipe that an exclusion matches: for each axis, which of its choices are in it.
+type region [][]bool
+
+func (r region) has(choice []int) bool {
+	for axis, chosen := range choice {
+		if !r[axis][chosen] {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *form) regions(axes []Axis) (regions []region) {
+	for _, x := range f.settings.exclude {
+		if r, ok := x.region(f, axes); ok {
+			regions, x.matched = append(regions, r), true
+		}
+	}
+	return regions
+}
+
+func (x *exclusion) region(f *form, axes []Axis) (r region, nonEmpty bool) {
+	for _, axis := range axes {
+		r = append(r, slices.Repeat([]bool{true}, len(axis.Values)))
+	}
+	for name, listed := range x.values {
+		m, found := f.macroNamed(name, axes)
+		if !found {
+			return nil, false
+		}
+		in := []bool{true}
+		if m.axis != fixed {
+			in = r[m.axis]
+		}
+		for i, value := range m.values {
+			in[i] = in[i] && slices.ContainsFunc(listed, func(v Value) bool { return v.Text == value.Text })
+		}
+		if !slices.Contains(in, true) {
+			return nil, false
+		}
+	}
+	return r, true
+}

@@ -87,6 +87,16 @@ func linkAlone(t *testing.T, path string) foreign {
 		return strings.Contains(text, "HelperInvocation") ||
 			slices.ContainsFunc(branch.FindAllStringSubmatch(text, -1), func(targets []string) bool { return targets[1] == targets[2] })
 	})
+	if len(f.exact) == 1 {
+		alone := splitAs(t, unit, 0, "main")
+		testkit.Same(t, "what the split declares", testkit.List(t, alone).Declares(), listing.Declares())
+		before, after := testkit.Disassemble(t, unit.Module().Words()), testkit.Disassemble(t, alone)
+		for _, kept := range []string{" Binding ", " SpecId ", " DebugEntryPoint ", "OpSource", "OpModuleProcessed"} {
+			if got, want := strings.Count(after, kept), strings.Count(before, kept); got != want {
+				t.Errorf("the split has %d of %q, and the input %d", got, kept, want)
+			}
+		}
+	}
 	linkGroup(t, []foreign{f}, unit.Module().Version().Target(), rand.New(rand.NewPCG(1, 1)))
 	return f
 }

@@ -66,11 +66,20 @@ func cites(list diag.List, file string) bool {
 
 // Fingerprint is what a job is known by once it is preprocessed.
 type Fingerprint struct {
-	// Digest covers the tokens, how the source spells them, and the settings that act after
-	// the preprocessor. If a job gave no diagnostics and no debug info, and probed nothing
-	// beyond Probes, then a job with the same Digest and compiler gives the same.
+	// Digest covers the tokens, how the source spells them, and the settings that act after the preprocessor.
 	Digest [sha256.Size]byte
+	// Lines covers the file and line of each token. It is zero if the preprocessor does not tell.
+	Lines  [sha256.Size]byte
 	Probes []Probe // the preprocessor's
+}
+
+// Covers reports whether the job's result is also that of any job with the same Digest and compiler.
+// If it has warnings, that job must also have the same Lines, and the same bytes in the files that they point into.
+func (f *Fingerprint) Covers(result *Result) bool {
+	// A note can point at a macro's definition, of which Digest may not tell the branch.
+	hasNotes := slices.ContainsFunc(result.Diagnostics, func(d diag.Diagnostic) bool { return len(d.Notes) > 0 })
+	placed := len(result.Diagnostics) == 0 || f.Lines != [sha256.Size]byte{} && !hasNotes
+	return result.Code != nil && !result.DebugInfo && !result.Volatile && placed && slices.Equal(result.Probes, f.Probes)
 }
 
 // Fingerprint runs the job's preprocessor. It gives up where equal tokens would not
@@ -92,12 +101,23 @@ func (r *Runner) Fingerprint(ctx context.Context, tool *Tool, job *Job, files *d
 		return nil, false
 	}
 	digest, ok := digestTokens(job, raw.Output, surveys)
-	return &Fingerprint{Digest: digest, Probes: probes}, ok
+	fingerprint := &Fingerprint{Digest: digest, Probes: probes}
+	if job.Compiler.cutoffRules().keepsLines {
+		fingerprint.Lines = sha256.Sum256(raw.Output)
+	}
+	return fingerprint, ok
 }
 
 // CanShare reports whether a job that reads these files can have a [Fingerprint]. It runs no compiler.
 func (j *Job) CanShare(files *depgraph.Snapshot, probes []Probe) bool {
 	return !j.Debug && allowedBy(j.surveys(files, probes), j.Compiler)&byTokens != 0
+}
+
+// UsesPreprocessor reports whether the job's source has a macro, a condition or an include, and
+// so any text that an edit could change without changing its tokens.
+func (j *Job) UsesPreprocessor(files *depgraph.Snapshot) bool {
+	s := surveyFile(j.Compiler, files, j.Source)
+	return s != nil && s.preprocesses
 }
 
 // surveyed is a file of a job, or its command line.

@@ -48,6 +48,6 @@ func surveyFile(c Compiler, files *depgraph.Snapshot, name string) *survey {
 		cache.surveys, cache.size = map[surveyKey]*survey{}, 0
 	}
 	cache.surveys[key] = s
-	cache.size += len(data) + overhead
+	cache.size += 2*len(data) + overhead
 	return s
 }

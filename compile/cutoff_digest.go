@@ -110,7 +110,7 @@ func (d *digester) addSectionsByLines(surveys []surveyed, lines map[string][]int
 		for _, sec := range s.sections {
 			next, _ := slices.BinarySearch(shown, sec.after+1)
 			if sec.under == nil || sec.enclosed || next < len(shown) && shown[next] < sec.before {
-				d.addCode(sec.code, false)
+				d.addSection(sec)
 			}
 			if sec.enclosed {
 				d.addConditions(sec.under)
@@ -134,7 +134,7 @@ func (d *digester) addSectionsByWords(surveys []surveyed, output []byte) {
 	for _, s := range surveys {
 		for _, sec := range s.sections {
 			if sec.enclosed || !d.hasWordBeyond(sec.code, shown) {
-				d.addCode(sec.code, false)
+				d.addSection(sec)
 				d.addConditions(sec.under)
 			}
 		}
@@ -154,8 +154,18 @@ func (d *digester) hasWordBeyond(code []byte, words map[string]bool) bool {
 	return false
 }
 
-// addCode hashes code, and notes the macros that it uses.
-func (d *digester) addCode(code []byte, inCondition bool) {
+// addSection hashes a section, and notes the macros that it uses.
+func (d *digester) addSection(sec section) {
+	d.write(sec.code)
+	for _, word := range sec.words {
+		if d.definitions[word] != nil {
+			d.used = append(d.used, use{word, false})
+		}
+	}
+}
+
+// addDirective does the same for a definition or a condition.
+func (d *digester) addDirective(code []byte, inCondition bool) {
 	d.write(code)
 	for t := range source.Tokens(code) {
 		if t.Kind == source.Identifier && d.definitions[string(t.Text)] != nil {
@@ -167,7 +177,7 @@ func (d *digester) addCode(code []byte, inCondition bool) {
 func (d *digester) addConditions(c *condition) {
 	for ; c != nil && !d.decided[c]; c = c.outer {
 		d.decided[c] = true
-		d.addCode(c.text, true)
+		d.addDirective(c.text, true)
 	}
 }
 
@@ -180,7 +190,7 @@ func (d *digester) addMacro(u use) {
 	// Where each gives one number, the output shows all that the choice among them can change.
 	choiceShows := !u.inCondition && !slices.ContainsFunc(definitions, func(def definition) bool { return !def.isNumber })
 	for _, def := range definitions {
-		d.addCode(def.text, u.inCondition)
+		d.addDirective(def.text, u.inCondition)
 		if !choiceShows {
 			d.addConditions(def.under)
 		}

@@ -12,11 +12,12 @@ import (
 // survey is what the cut-offs need to know of one text. All of it follows from the text's
 // code, so a verdict still holds after the very edits that byCode ignores.
 type survey struct {
-	allowed     cutoffs
-	pastes      bool // it has ##
-	macros      map[string][]definition
-	pragmaWords []string
-	sections    []section
+	allowed      cutoffs
+	preprocesses bool // it has a directive other than #version, #extension and #pragma
+	pastes       bool // it has ##
+	macros       map[string][]definition
+	pragmaWords  []string
+	sections     []section
 	// pieces has the words that are part of a name in cutoffRules.pasted, each with the names in whose
 	// parentheses it stands. ## can reach a word only if one of those is a macro's, or is inMacro.
 	pieces map[string][]string
@@ -25,7 +26,8 @@ type survey struct {
 // section is the code between two directives.
 type section struct {
 	code          []byte
-	after, before int // the lines of those directives in the file
+	words         []string // its names, once each
+	after, before int      // the lines of those directives in the file
 	under         *condition
 	// enclosed means that parentheses cross its ends, so that a macro may drop it or move it to another line.
 	enclosed bool
@@ -52,7 +54,7 @@ func surveyText(c Compiler, text []byte) *survey {
 	if !ok {
 		return &survey{}
 	}
-	s := surveyor{survey: &survey{allowed: both, macros: map[string][]definition{}, pieces: map[string][]string{}}, rules: c.cutoffRules()}
+	s := surveyor{survey: &survey{allowed: both, macros: map[string][]definition{}, pieces: map[string][]string{}}, rules: c.cutoffRules(), seen: map[string]bool{}}
 	if s.rules.text != nil {
 		s.allowed = s.rules.text(code)
 	}
@@ -77,17 +79,24 @@ type surveyor struct {
 	callees [][]byte // the name before each parenthesis that is open
 	last    []byte   // the name that a parenthesis would belong to
 	under   *condition
-	outside []*condition // under, as it was before each #if that is open
+	seen    map[string]bool // the words of the section under way
+	outside []*condition    // under, as it was before each #if that is open
 }
 
 func (s *surveyor) addSection(code []byte, after, before int) {
 	code = bytes.TrimRight(bytes.TrimPrefix(code, []byte("\n")), " \n")
 	enclosed := len(s.callees) > 0
+	var words []string
+	clear(s.seen)
 	for t := range source.Tokens(code) {
 		s.judge(t, false)
 		switch {
 		case t.Kind == source.Identifier:
 			s.last = t.Text
+			if !s.seen[string(t.Text)] {
+				words = append(words, string(t.Text))
+				s.seen[words[len(words)-1]] = true
+			}
 			s.addPiece(t, s.callees...)
 		case t.Is("("):
 			s.callees = append(s.callees, s.last)
@@ -97,12 +106,13 @@ func (s *surveyor) addSection(code []byte, after, before int) {
 		}
 	}
 	if len(code) > 0 {
-		s.sections = append(s.sections, section{code, after, before, s.under, enclosed || len(s.callees) > 0})
+		s.sections = append(s.sections, section{code, words, after, before, s.under, enclosed || len(s.callees) > 0})
 	}
 }
 
 func (s *surveyor) addDirective(d source.Directive, code []byte) {
 	s.allowed &= s.rules.directive(d)
+	s.preprocesses = s.preprocesses || d.Name != "version" && d.Name != "extension" && d.Name != "pragma"
 	tested := d.Name == "define" || d.Name == "undef" || d.Name == "ifdef" || d.Name == "ifndef"
 	isCondition := d.Name == "if" || d.Name == "elif"
 	for i, t := range d.Args {

@@ -80,7 +80,7 @@ func compareSamples(t *testing.T, job compile.Job) {
 				continue
 			}
 			now.deps = job.Dependencies(files, result.Probes, result.Diagnostics, result.DebugInfo)
-			if ok && len(result.Diagnostics) == 0 {
+			if ok && len(result.Diagnostics) == 0 && fingerprint.Covers(result) {
 				now.digest = fingerprint.Digest
 			}
 			earlier = append(earlier, now)

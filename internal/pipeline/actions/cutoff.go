@@ -31,9 +31,46 @@ type text struct {
 	older []record
 }
 
-// preprocess returns nil if the job cannot be known by its text.
+// markSiblings notes which misses are variants of an entry point that has other misses.
+func markSiblings(misses []*miss) {
+	type entryPoint struct {
+		Toolchain
+		source, function string
+	}
+	first := make(map[entryPoint]*miss, len(misses))
+	for _, m := range misses {
+		entry := entryPoint{ToolchainOf(m.Job.Job), m.Source, m.Job.Job.Entry}
+		if other := first[entry]; other != nil {
+			m.hasSibling, other.hasSibling = true, true
+		} else {
+			first[entry] = m
+		}
+	}
+}
+
+// mayShare reports whether a job's preprocessed text could save a compile, in this build or after a later edit.
+func (p *pass) mayShare(m *miss) bool {
+	if !m.hasSibling && !m.UsesPreprocessor(p.Files) {
+		return false
+	}
+	if m.last == nil {
+		return true
+	}
+	if !m.hasSibling && len(m.last.Diagnostics) > 0 { // few edits leave every line where it was
+		return false
+	}
+	var read []compile.Probe
+	for _, dep := range m.last.Inputs.Files {
+		if dep.Kind == depgraph.Bytes || dep.Kind == depgraph.Code {
+			read = append(read, compile.Probe{Path: dep.Path})
+		}
+	}
+	return m.CanShare(p.Files, read)
+}
+
+// preprocess returns nil if the job cannot be known by its text, or if nothing would come of it.
 func (p *pass) preprocess(ctx context.Context, m *miss, s *slot) *text {
-	if s.lane.Remote { // it would take a core of ours for each job of the farm's
+	if s.lane.Remote || !p.mayShare(m) { // a farm's jobs would each take a core of ours
 		return nil
 	}
 	compiler := p.compiler(m.Job)
@@ -62,7 +99,7 @@ func (t *text) endTurn() {
 
 // findSameText returns a record for the job, made from the result of another with the same text, or nil.
 func (p *pass) findSameText(ctx context.Context, m *miss, s *slot, t *text) (*record, error) {
-	accept := func(rec *record) bool { return rec.Also == depgraph.Hash{} || rec.Also == m.Settings }
+	accept := func(rec *record) bool { return rec.Lines == depgraph.Hash{} || rec.Lines == t.Lines }
 	var twin *record
 	find := func() {
 		if !t.first {
@@ -81,20 +118,18 @@ func (p *pass) findSameText(ctx context.Context, m *miss, s *slot, t *text) (*re
 	if twin == nil {
 		return nil, nil
 	}
-	deps := m.Dependencies(p.Files, t.Probes, nil, false)
-	return &record{Product: twin.Product, Deps: append(deps, twin.Deps...), Text: t.key}, nil
+	return &record{Product: twin.Product, Deps: m.Dependencies(p.Files, t.Probes, twin.Product.Diagnostics, false), Text: t.key}, nil
 }
 
-// offerText stores a result under its text, with what it depends on beyond that text. It returns the key, or zero.
-func (p *pass) offerText(ctx context.Context, m *miss, t *text, compiled *compile.Result, rec record) cache.Key {
-	if compiled.DebugInfo || len(compiled.Diagnostics) > 0 {
+// offerText stores a result under its text, if it holds for others with that text. It returns the key, or zero.
+func (p *pass) offerText(ctx context.Context, _ *miss, t *text, compiled *compile.Result, rec record) cache.Key {
+	if !t.Covers(compiled) {
 		return cache.Key{}
 	}
 	offer := record{Product: rec.Product}
-	for _, dep := range rec.Deps {
-		if !slices.Contains(t.Probes, compile.Probe{Path: dep.Path, AnyCase: dep.Kind == depgraph.Spelling}) {
-			offer.Deps, offer.Also = append(offer.Deps, dep), m.Settings // an imported module also sees the macros
-		}
+	if len(compiled.Diagnostics) > 0 {
+		offer.Lines = t.Lines
+		offer.Deps = slices.DeleteFunc(slices.Clone(rec.Deps), func(dep depgraph.Dep) bool { return dep.Kind != depgraph.Bytes })
 	}
 	if t.first {
 		t.turn.offered = &offer

@@ -31,6 +31,8 @@ type miss struct {
 	older  []record
 	last   *Result // which no longer holds, or nil
 	reason string
+	// hasSibling means that another variant of its entry point is a miss too.
+	hasSibling bool
 }
 
 // Known returns the result of each job that needs no compiler, and nil for the others.
@@ -69,7 +71,9 @@ func (p *pass) lookUp(ctx context.Context, jobs []*plan.Job) (results []*Result,
 		results[misses[i].at] = p.lookInCache(ctx, misses[i])
 		return ctx.Err()
 	})
-	return results, slices.DeleteFunc(misses, func(m *miss) bool { return results[m.at] != nil })
+	misses = slices.DeleteFunc(misses, func(m *miss) bool { return results[m.at] != nil })
+	markSiblings(misses)
+	return results, misses
 }
 
 const (

@@ -18,8 +18,8 @@ type record struct {
 	_       struct{} `cbor:",toarray"`
 	Product Product
 	Deps    []depgraph.Dep
-	// Under a text key, Also is what must be equal beside the text, unless it is zero.
-	Also depgraph.Hash
+	// Under a text key, a result with warnings holds only for text with these Lines, and while the files in Deps stay.
+	Lines depgraph.Hash
 	// Under a settings key, Text is the key that the result is also stored under, unless it is zero.
 	Text cache.Key
 }
@@ -27,7 +27,9 @@ type record struct {
 // maxRecords is enough for a few branches.
 const maxRecords = 8
 
-func (a *record) sameInputs(b *record) bool { return slices.Equal(a.Deps, b.Deps) && a.Also == b.Also }
+func (a *record) sameInputs(b *record) bool {
+	return slices.Equal(a.Deps, b.Deps) && a.Lines == b.Lines
+}
 
 // findRecord returns a record that holds and that accept takes, from the local
 // cache or else the shared one. It also returns all of the key's local records.

@@ -1,0 +1,26 @@
+package compile
+
+import "github.com/shaderbuild/shaderbuild/internal/base/parallel"
+
+// Weigh returns, for each job, how many bytes its source and all that it may include have. Before
+// a job has run, that is the best cheap sign of how long it takes. Jobs with one source get one weight.
+func Weigh(files Files, jobs []*Job) []int {
+	first := map[string]int{}
+	for i := len(jobs) - 1; i >= 0; i-- {
+		first[jobs[i].Source] = i
+	}
+	weights, all := make([]int, len(jobs)), view{shelf: &shelf{Files: files}}
+	_ = parallel.Each(len(jobs), func(i int) error { // the compile reports a file that cannot be read
+		if first[jobs[i].Source] != i {
+			return nil
+		}
+		for _, n := range newIncludeGraph(jobs[i], newReader(all)).order {
+			weights[i] += len(n.text)
+		}
+		return nil
+	})
+	for i, job := range jobs {
+		weights[i] = weights[first[job.Source]]
+	}
+	return weights
+}

@@ -1,0 +1,116 @@
+package build_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
+	"github.com/shaderbuild/shaderbuild/internal/tools/edits"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+)
+
+var (
+	editCount = flag.Int("edits", 0, "how many random edits to make with each compiler, if not a few")
+	editSeed  = flag.Uint64("edits.seed", 1, "the seed of the random edits")
+)
+
+// TestRandomEditsAgreeWithVerify has as its oracle the executable, with no cache and no cut-off.
+func TestRandomEditsAgreeWithVerify(t *testing.T) {
+	for _, c := range []editedProject{
+		{"dxc", compile.DXC, compile.HLSL, compile.SPIRV, 100},
+		{"dxil", compile.DXC, compile.HLSL, compile.DXIL, 40},
+		{"glslc", compile.Glslc, compile.GLSL, compile.SPIRV, 40},
+		{"glslc-hlsl", compile.Glslc, compile.HLSL, compile.SPIRV, 30},
+		{"slangc", compile.Slangc, compile.Slang, compile.SPIRV, 20},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			testkit.Need(t, string(c.compiler))
+			if *editCount > 0 {
+				c.edits = *editCount
+			}
+			c.run(t)
+		})
+	}
+}
+
+type editedProject struct {
+	name     string
+	compiler compile.Compiler
+	language compile.Language
+	format   compile.Format
+	edits    int
+}
+
+func (c editedProject) files(s edits.Shader) map[string]string {
+	files := s.Files()
+	files["shaderbuild.toml"] = fmt.Sprintf("compiler = %q\nformats = [%q]\nwarnings_as_errors = %v\n", c.compiler, c.format, s.WarningsAsErrors) +
+		map[bool]string{true: "optimize = \"speed\"\n"}[s.Optimize] +
+		fmt.Sprintf("[shader.a]\nsource = %q\nentries.main = \"fragment\"\npermute.M = [%s]\n", s.Source(), strings.Join(s.Values(), ", "))
+	return files
+}
+
+func (c editedProject) run(t *testing.T) {
+	const editsToAShader = 50 // after which little of it is plain any more
+	random := rand.New(rand.NewPCG(*editSeed, uint64(len(c.name))))
+	good := edits.New(c.language)
+	p := newProject(t, c.files(good))
+	needWorkers(t, p.build(1))
+	p.Verify = true
+	builder := build.New(p.Options)
+	defer builder.Close()
+	var byCode, byTokens, warned, failed int
+	for i := range c.edits {
+		if i%editsToAShader == 0 {
+			good = edits.New(c.language)
+		}
+		edited := good.Edit(random)
+		for edited == good {
+			edited = good.Edit(random)
+		}
+		p.write(c.files(edited))
+		report := builder.Build(context.Background())
+		if slices.ContainsFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Kind == actions.Unverified }) {
+			t.Fatalf("edit %d:\n%v\n\nbefore it, %v\n\nafter it, %v", i, report.Diagnostics, good, edited)
+		}
+		switch {
+		case report.Failed():
+			failed++
+			continue
+		case len(report.Ran) == 0:
+			byCode++
+		case report.Compiled() == 0:
+			byTokens++
+		}
+		if len(report.Diagnostics) > 0 {
+			warned++
+		}
+		if len(report.Diagnostics) == 0 || random.IntN(3) == 0 { // most go on from a result that can be shared
+			good = edited
+		}
+	}
+	t.Logf("of %d edits, %d ran nothing, %d only the preprocessor, %d warned and %d failed", c.edits, byCode, byTokens, warned, failed)
+	if min(byCode, byTokens) < c.edits/20 || byCode+byTokens < c.edits/5 {
+		t.Error("too few edits took a cut-off to test them")
+	}
+}
+
+func TestVariantsShareAResultWithWarnings(t *testing.T) {
+	testkit.Need(t, "glslc")
+	const odd = "[unheard_of] float odd() { return 1; }\n"
+	p := newProject(t, map[string]string{
+		"shaderbuild.toml": "compiler = \"glslc\"\n" + table + "defines.MODE = 0\npermute.UNUSED = [0, 1, 2]\n",
+		"src/a.frag.hlsl":  mainHLSL, "src/v.h": "#define V 1\n" + odd,
+	})
+	p.Verify = true
+	testkit.Contains(t, p.build(1).Diagnostics.Error(), "src/v.h:2: warning")
+	p.write(map[string]string{"src/v.h": "#define V 1\n#define OTHER 2\n" + odd})
+	testkit.Contains(t, p.build(1).Diagnostics.Error(), "src/v.h:3: warning")
+}

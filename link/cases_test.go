@@ -170,14 +170,11 @@ func (c linkCase) run(t *testing.T, inputs []link.Input) {
 	}
 
 	unit := load(t, linked)
-	excerpts := unit.Excerpts()
 	for i, entry := range unit.EntryPoints() {
 		alone, err := unit.Split(i)
 		testkit.Must(t, err)
-		excerpt := copyOut(linked, excerpts[i])
 		validate(alone)
-		validate(excerpt)
-		for form, code := range map[string][]uint32{"linked": linked, "split": alone, "excerpt": excerpt} {
+		for form, code := range map[string][]uint32{"linked": linked, "split": alone} {
 			if want, runs := c.values[entry.Name]; runs {
 				expect(t, entry.Name+", "+form, testkit.Run(t, vkcompute.Kernel{Code: code, Entry: entry.Name}), want)
 			}
@@ -201,12 +198,4 @@ func load(t testkit.T, words []uint32) *link.Unit {
 		t.Fatalf("reading the output again: %v", err)
 	}
 	return unit
-}
-
-func copyOut(linked []uint32, x link.Excerpt) (words []uint32) {
-	for _, span := range x.Spans {
-		words = append(words, linked[span.Start:span.End]...)
-	}
-	words[2], words[x.AddressingAt] = x.Generator, uint32(x.Addressing)
-	return words
 }

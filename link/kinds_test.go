@@ -202,9 +202,9 @@ func FuzzLink(f *testing.F) {
 		}
 		// Garbage may come out of garbage, but what can be read must be safe to take apart.
 		if again, err := link.Load(spirv.Bytes(linked)); err == nil {
-			for i, excerpt := range again.Excerpts() {
-				if _, _ = again.Split(i); excerpt.Words > len(linked) {
-					t.Errorf("an excerpt of %d words from %d", excerpt.Words, len(linked))
+			for i := range again.Choices() {
+				if alone, _ := again.Split(i); len(alone) > len(linked) {
+					t.Errorf("a split of %d words from %d", len(alone), len(linked))
 				}
 			}
 		}

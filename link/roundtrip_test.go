@@ -46,7 +46,6 @@ func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFla
 	unit := load(t, linked)
 	reflections, err := unit.Reflect()
 	testkit.Must(t, err)
-	excerpts := unit.Excerpts()
 	for i, s := range samples {
 		alone, err := unit.Split(i)
 		testkit.Must(t, err)
@@ -58,14 +57,6 @@ func roundTrip(t testkit.T, samples []sample, options link.Options, validatorFla
 		sameWords(t, "the second split of "+s.name, splitAs(t, load(t, alone), 0, fmt.Sprint("e", i)), alone)
 		if alone[2] != s.unit.Module().Generator() {
 			t.Fatalf("%s lost its generator", s.name)
-		}
-
-		// The excerpt may keep a stub and moved ray data, and nothing else.
-		excerpt := copyOut(linked, excerpts[i])
-		testkit.Validate(t, excerpt, validatorFlags...)
-		testkit.Same(t, "what the excerpt of "+s.name+" declares", testkit.List(t, excerpt).Declares(), s.declares)
-		if extra := len(excerpt) - len(alone); extra != 0 && extra != 13 && !strings.Contains(s.declares, "RayTracingNV") {
-			t.Fatalf("the excerpt of %s has %d words and the split %d", s.name, len(excerpt), len(alone))
 		}
 
 		want, err := s.unit.Reflect()

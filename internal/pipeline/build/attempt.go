@@ -1,6 +1,8 @@
 package build
 
 import (
+	"sync"
+
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/outputs"
@@ -47,6 +49,11 @@ func (b *Builder) attempt(v *view, log *journal, report *Report) error {
 	resolved, err := b.resolve(v, p, selection, modules, log, report)
 	if err != nil {
 		return err
+	}
+	if !b.Watch { // the later stages leave a core idle now and then
+		var saving sync.WaitGroup
+		saving.Go(b.saveIndexes)
+		defer saving.Wait()
 	}
 	made, err := b.emit(v, p, resolved)
 	if err != nil {

@@ -70,18 +70,22 @@ func (b *Builder) loadSummary() {
 // Save stores what the next process can use. A build does that itself, except in
 // watch mode, which first wants to tell the game that the build has finished.
 func (b *Builder) Save() {
-	ctx := context.Background()
-	for name, m := range b.unsaved.indexes {
-		b.resolver.SaveIndex(ctx, b.indexKey(name), m.Jobs)
-	}
+	b.saveIndexes()
 	if b.unsaved.summary {
-		cache.Save(ctx, b.Cache, b.summaryKey(), stored{b.release, b.last, b.memo})
+		cache.Save(context.Background(), b.Cache, b.summaryKey(), stored{b.release, b.last, b.memo})
 	}
 	b.unsaved = unsaved{}
 	if b.Cache.Keeps() {
 		b.unsaved.err = b.Cache.Tidy()
 	}
 	b.hot.tidy()
+}
+
+func (b *Builder) saveIndexes() {
+	for name, m := range b.unsaved.indexes {
+		b.resolver.SaveIndex(context.Background(), b.indexKey(name), m.Jobs)
+	}
+	clear(b.unsaved.indexes)
 }
 
 // Generated code may lie anywhere, where two projects would never meet each other's

@@ -73,21 +73,29 @@ func (b *Builder) Dependencies() Dependencies {
 	return d
 }
 
-// Stale reports whether a build would have something to do. It looks first at the
-// files named as hints, so that it answers at once after a save.
-func (b *Builder) Stale(ctx context.Context, hints ...string) bool {
-	v, w := b.newView(ctx), &b.watched
+// Saved reports whether a source has changed since the last build, or a game has asked for
+// more. It looks first at the files named as hints, so that it answers at once after a save.
+func (b *Builder) Saved(ctx context.Context, hints ...string) bool {
+	v := b.newView(ctx)
 	defer v.cancel(nil)
-	hinted := map[string]bool{}
-	for _, name := range hints {
-		hinted[name] = true
-	}
-	for _, dep := range w.inputs {
-		if hinted[dep.Path] && v.sources.Observe(dep.Kind, dep.Path) != dep {
+	return b.saved(v, hints)
+}
+
+func (b *Builder) saved(v *view, hints []string) bool {
+	slices.Sort(hints)
+	for _, dep := range b.watched.inputs {
+		if _, hinted := slices.BinarySearch(hints, dep.Path); hinted && v.sources.Observe(dep.Kind, dep.Path) != dep {
 			return true
 		}
 	}
-	if b.hot.served.outdated() || !v.sources.Holds(w.inputs) || !v.others.Holds(w.outputs) || b.tools.changed(v, w.tools) {
+	return b.hot.served.outdated() || !v.sources.Holds(b.watched.inputs)
+}
+
+// Stale reports whether a build would have anything to do. Unlike [Builder.Saved], it also looks at the outputs and the compilers.
+func (b *Builder) Stale(ctx context.Context) bool {
+	v := b.newView(ctx)
+	defer v.cancel(nil)
+	if b.saved(v, nil) || !v.others.Holds(b.watched.outputs) || b.tools.changed(v, b.watched.tools) {
 		return true
 	}
 	b.keepMemo(v)

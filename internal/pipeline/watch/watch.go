@@ -80,31 +80,24 @@ func buildUntilOvertaken(ctx context.Context, builder *build.Builder, events *ev
 
 func awaitChange(ctx context.Context, builder *build.Builder, events *events, poll time.Duration, retry <-chan time.Time) {
 	// Watches are set before looking, so that no change falls between the two.
-	for resync := true; ; {
-		if resync {
-			events.watch(builder.Dependencies())
-		}
-		start := time.Now()
-		if builder.Stale(ctx) {
-			return
-		}
-		// The first look after a build also hashes its outputs, and says nothing of the cost of later ones.
-		wait := poll
-		if !resync {
-			wait = max(poll, idleShare*min(time.Since(start), 30*time.Millisecond))
-		}
+	resync := func() (saved bool) {
+		events.watch(builder.Dependencies())
+		return builder.Saved(ctx)
+	}
+	nextPoll := time.After(poll)
+	for changed := resync(); !changed; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-retry:
 			return
-		case <-time.After(wait):
-			resync = events.lapsed()
 		case <-events.signal:
-			if builder.Stale(ctx, events.take()...) {
-				return
-			}
-			resync = true // it may have made a folder on the way to a file
+			// An event that changed nothing may still have made a folder on the way to a file.
+			changed = builder.Saved(ctx, events.take()...) || resync()
+		case <-nextPoll:
+			start := time.Now()
+			changed = builder.Stale(ctx) || events.lapsed() && resync()
+			nextPoll = time.After(max(poll, idleShare*min(time.Since(start), 30*time.Millisecond)))
 		}
 	}
 }

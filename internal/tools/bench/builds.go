@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,13 +73,8 @@ func (b *bench) incremental() {
 		ours.want, peer.want = "up to date", "no work to do"
 		b.row(fmt.Sprintf("nothing to do, %d variants", variants), b.race(ours, peer)...)
 
-		seed := variants
-		ours.want, peer.want = "(10 compiled", "[10/10]"
-		ours.prepare = func() {
-			seed++
-			check(os.WriteFile(filepath.Join(dir, synth.Source(compile.GLSL, 0)), []byte(synth.Shader(compile.GLSL, seed)), 0o666))
-		}
-		peer.prepare = ours.prepare
+		ours = b.editing(dir)
+		peer.prepare, peer.want = ours.prepare, "[10/10]"
 		b.row(fmt.Sprintf("one file of 10 variants edited, %d variants", variants), b.race(ours, peer)...)
 		if scale == 1 {
 			b.raceComment(fmt.Sprintf("a comment added to the common header, %d variants", variants), dir, synth.Header)
@@ -86,8 +82,40 @@ func (b *bench) incremental() {
 	}
 }
 
+// editing is a build after one file of a generated GLSL project has been edited.
+func (b *bench) editing(dir string) contender {
+	ours := b.ours(dir)
+	ours.want = "(10 compiled"
+	ours.prepare = func() {
+		check(os.WriteFile(filepath.Join(dir, synth.Source(compile.GLSL, 0)), newShader(compile.GLSL), 0o666))
+	}
+	return ours
+}
+
+// large compares an edit among 100,000 variants in ten modules with one among 10,000 in one.
+func (b *bench) large() {
+	if len(b.scales) == 1 {
+		return
+	}
+	b.table("Ten times the size: 100,000 generated GLSL variants over ten modules")
+	dir := b.scratch()
+	small, large := filepath.Join(dir, "small"), filepath.Join(dir, "large")
+	check(synth.Project(small, compile.GLSL, 10_000, ""))
+	check(synth.Modules(large, compile.GLSL, 10, 10_000))
+	cold := b.ours(large)
+	cold.want = "100,000 entry points (100000 compiled"
+	first := b.measure(cold)
+	b.ours(small).once()
+	settle()
+	b.ours(large).once() // it hashes the outputs once more, now that their times can be trusted
+	among := b.editing(small)
+	among.name = "among 10,000"
+	b.row("one file of 10 variants edited", b.race(b.editing(large), among)...)
+	fmt.Printf("\nThe cold build took %v.\n", first)
+}
+
 func (b *bench) realProjects() {
-	for i, p := range b.projects {
+	for i, p := range slices.DeleteFunc(slices.Clone(b.projects), func(p project) bool { return p.find != "" }) {
 		if i == 0 {
 			b.table("Real projects")
 		}

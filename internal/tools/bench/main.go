@@ -29,7 +29,7 @@ type bench struct {
 }
 
 // project is someone's real manifest.
-type project struct{ dir, header, peer string }
+type project struct{ dir, header, peer, find, put string }
 
 func main() {
 	compile.ServeWorker()
@@ -58,6 +58,8 @@ func main() {
 		}
 	}
 	flag.Func("header", "for the last -project, also time a comment edit in `FILE`", last(func(p *project, v string) { p.header = v }))
+	flag.Func("find", "for the last -project, time a save to ready in place of its builds, with an edit to `TEXT` in its -header", last(func(p *project, v string) { p.find = v }))
+	flag.Func("put", "what takes the place of -find's text, as a `FORMAT` with %d for a number that is new each time", last(func(p *project, v string) { p.put = v }))
 	flag.Func("peer", "for the last -project, also time `COMMAND` (words split at spaces), which must write to peer-out", last(func(p *project, v string) { p.peer = v }))
 	flag.Parse()
 	if *quick {
@@ -89,7 +91,8 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"cold", (*bench).cold}, {"noop comment", (*bench).incremental}, {"project", (*bench).realProjects},
-	{"link", (*bench).link}, {"watch", (*bench).watch}, {"embed", (*bench).embed}, {"soak", (*bench).soak},
+	{"link", (*bench).link}, {"watch", (*bench).watch}, {"embed", (*bench).embed}, {"ready", (*bench).ready},
+	{"large", (*bench).large}, {"soak", (*bench).soak},
 }
 
 // register adds a benchmark that -run can pick by name.

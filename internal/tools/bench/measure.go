@@ -50,15 +50,21 @@ func (c contender) once(wrapper ...string) time.Duration {
 	return elapsed
 }
 
+// measure runs a contender once, under GNU time.
+func (b *bench) measure(c contender) measurement {
+	report := b.dir + "/memory"
+	m := measurement{name: c.name, time: c.once("time", "-f", "%M", "-o", report)}
+	m.memory = must(strconv.ParseInt(strings.TrimSpace(string(must(os.ReadFile(report)))), 10, 64)) << 10
+	return m
+}
+
 // race runs the contenders in turns. Each one's first run is under GNU time,
 // for its memory, and counts for its time only if it is too slow to repeat.
 func (b *bench) race(contenders ...contender) []measurement {
 	const slow = 20 * time.Second
 	results, times := make([]measurement, len(contenders)), make([][]time.Duration, len(contenders))
-	report := b.dir + "/memory"
 	for i, c := range contenders {
-		results[i] = measurement{name: c.name, time: c.once("time", "-f", "%M", "-o", report)}
-		results[i].memory = must(strconv.ParseInt(strings.TrimSpace(string(must(os.ReadFile(report)))), 10, 64)) << 10
+		results[i] = b.measure(c)
 	}
 	runs := b.runs
 	if results[0].time < 100*time.Millisecond && results[len(results)-1].time < time.Second {

@@ -11,22 +11,22 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/internal/tools/synth"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
-// jobsOf returns the distinct compiles of the project in dir.
-func jobsOf(dir string) (jobs []compile.Job) {
-	seen := map[string]bool{}
-	for _, module := range must(manifest.Load(depgraph.NewSnapshot(dir, nil), manifest.Overrides{})).Modules {
-		for _, e := range module.Entries {
-			if key := string(e.Job.AppendKey(nil)); !seen[key] {
-				seen[key], jobs = true, append(jobs, e.Job)
-			}
-		}
+// jobsOf returns the distinct compiles of the project in dir, each with an entry that asks for it.
+func jobsOf(dir string) (jobs []*plan.Job) {
+	p := must(plan.Load(depgraph.NewSnapshot(dir, nil), manifest.Overrides{}))
+	for _, module := range must(p.Expand(must(p.Select(nil)).Modules)) {
+		jobs = append(jobs, module.Jobs...)
 	}
 	return jobs
 }
+
+// ninjaTarget is the output of job i.
+func ninjaTarget(i int) string { return fmt.Sprintf("peer-out/%d.bin", i) }
 
 // commandOf gives the command that compiles a job by itself.
 func commandOf(job *compile.Job, output string) []string {
@@ -43,7 +43,7 @@ func writeNinja(dir string) {
 	escape := strings.NewReplacer("$", "$$", " ", "$ ", ":", "$:")
 	var text strings.Builder
 	text.WriteString("builddir = peer-out\nrule listed\n  command = $run\nrule found\n  command = $run -MD -MF $out.d\n  depfile = $out.d\n  deps = gcc\n")
-	runner, files := compile.NewRunner(dir), depgraph.NewSnapshot(dir, nil)
+	runner := compile.NewRunner(dir)
 	defer runner.Close()
 	tools := map[compile.Compiler]*compile.Tool{}
 	for i, job := range jobsOf(dir) {
@@ -52,14 +52,16 @@ func writeNinja(dir string) {
 			if rule, inputs = "listed", nil; tools[job.Compiler] == nil {
 				tools[job.Compiler] = must(compile.Find(job.Compiler, ""))
 			}
-			for _, probe := range must(runner.Compile(context.Background(), tools[job.Compiler], &job, files)).Probes {
-				if _, err := files.Read(probe.Path); err == nil {
-					inputs = append(inputs, escape.Replace(probe.Path))
+			files := depgraph.NewSnapshot(dir, nil)
+			must(runner.Expand(context.Background(), tools[job.Compiler], job.Job, files))
+			for _, dep := range files.Observed() {
+				if dep.Kind == depgraph.Bytes && !dep.Missing() {
+					inputs = append(inputs, escape.Replace(dep.Path))
 				}
 			}
 		}
-		output := fmt.Sprintf("peer-out/%d.spv", i)
-		words := commandOf(&job, output)
+		output := ninjaTarget(i)
+		words := commandOf(job.Job, output)
 		for i, word := range words { // Ninja hands its commands to a shell
 			words[i] = "'" + strings.NewReplacer("'", `'\''`, "$", "$$").Replace(word) + "'"
 		}
@@ -72,17 +74,23 @@ func ninja(dir string) contender {
 	return contender{name: "Ninja", dir: dir, command: []string{"ninja", "-j", fmt.Sprint(runtime.GOMAXPROCS(0))}}
 }
 
-// primeNinja brings a generated GLSL project up to date for Ninja without the
-// many minutes of real compiles: this program stands in for glslc, and writes
-// empty outputs and true depfiles. Only Ninja's time with nothing to do is measured after it.
+// primeNinja brings a project up to date for Ninja without many minutes of real compiles.
+// This program stands in for the compiler, and writes empty outputs, and for a generated
+// GLSL project true depfiles. Every compile that is timed afterwards is real.
 func (b *bench) primeNinja(dir string) {
 	bin := filepath.Join(dir, "stand-in")
 	check(os.Mkdir(bin, 0o777))
-	check(os.Symlink(must(os.Executable()), filepath.Join(bin, "glslc")))
+	for _, name := range []string{"glslc", "dxc"} {
+		check(os.Symlink(must(os.Executable()), filepath.Join(bin, name)))
+	}
 	execute(dir, append([]string{"env", "PATH=" + bin + ":" + os.Getenv("PATH")}, ninja(dir).command...)...)
 }
 
 func serveStandIn() {
+	if filepath.Base(os.Args[0]) == "dxc" {
+		check(os.WriteFile(os.Args[len(os.Args)-1], nil, 0o666))
+		os.Exit(0)
+	}
 	if filepath.Base(os.Args[0]) != "glslc" {
 		return
 	}

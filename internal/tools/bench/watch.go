@@ -29,50 +29,62 @@ type watched struct {
 
 const embedCpp = "[embed.cpp]\npath = \"gen/shaders.h\"\nsource = \"gen/shaders.cpp\"\n"
 
-func (b *bench) startWatch(dir string, language compile.Language, variants int, extra string) *watched {
+func (b *bench) startWatch(dir string, language compile.Language, variants int, extra string, flags ...string) *watched {
 	w := &watched{dir: dir, language: language, source: "single" + strings.TrimPrefix(filepath.Base(synth.Source(language, 0)), "effect0000")}
 	check(synth.Project(dir, language, variants, fmt.Sprintf("[shader.single]\nsource = %q\ndefines = { QUALITY = 1, FOG = 1 }\n%s", w.source, extra)))
 	w.save()
-	w.cmd = exec.Command(b.binary, "watch", "--json")
-	w.cmd.Dir = dir
-	w.events = bufio.NewScanner(must(w.cmd.StdoutPipe()))
-	w.events.Buffer(nil, 1<<26)
-	check(w.cmd.Start())
-	w.await()
+	w.start(b.binary, flags...)
+	w.await("finished")
 	return w
 }
 
-var saves int
+func (w *watched) start(binary string, flags ...string) {
+	w.cmd = exec.Command(binary, append([]string{"watch", "--json"}, flags...)...)
+	w.cmd.Dir = w.dir
+	w.events = bufio.NewScanner(must(w.cmd.StdoutPipe()))
+	w.events.Buffer(nil, 1<<26)
+	check(w.cmd.Start())
+}
 
-func (w *watched) save() {
-	saves++ // never the same text twice, or the cache would have it
+var edits int
+
+// newShader never gives the same text twice, or the cache would have it.
+func newShader(language compile.Language) []byte {
+	edits++
+	return []byte(synth.Shader(language, 1_000_000+edits))
+}
+
+func (w *watched) save() { w.replace(newShader(w.language)) }
+
+func (w *watched) replace(text []byte) {
 	path := filepath.Join(w.dir, w.source)
-	check(os.WriteFile(path+".new", []byte(synth.Shader(w.language, 1_000_000+saves)), 0o666))
+	check(os.WriteFile(path+".new", text, 0o666))
 	check(os.Rename(path+".new", path))
 }
 
-// await returns at the end of a build that changed something.
-func (w *watched) await() {
+// await returns at the next event of a kind that has changes.
+func (w *watched) await(kind string) {
 	for w.events.Scan() {
 		var event struct {
-			Event   string
-			OK      bool
-			Changes []struct{}
+			Event, Severity string
+			Changes         []struct{}
 		}
 		check(json.Unmarshal(w.events.Bytes(), &event))
-		if event.Event == "finished" && event.OK && len(event.Changes) > 0 {
+		if event.Event == kind && len(event.Changes) > 0 {
 			return
-		} else if event.Event != "started" {
+		}
+		if event.Severity == "error" {
 			break
 		}
 	}
 	log.Panicf("watch gave %s", w.events.Bytes())
 }
 
-func (w *watched) edit() time.Duration {
+// edit returns the time from a save to an event.
+func (w *watched) edit(event string) time.Duration {
 	start := time.Now()
 	w.save()
-	w.await()
+	w.await(event)
 	return time.Since(start)
 }
 
@@ -93,10 +105,10 @@ func (b *bench) watch() {
 				w := b.startWatch(dir, language, 1000*scale, embed)
 				settle()
 				jobs := jobsOf(dir)
-				bare := contender{dir: dir, command: commandOf(&jobs[len(jobs)-1], "bare.spv")}
+				bare := contender{dir: dir, command: commandOf(jobs[len(jobs)-1].Job, "bare.spv")}
 				var ours, theirs []time.Duration
 				for range 5 * b.runs {
-					ours = append(ours, w.edit())
+					ours = append(ours, w.edit("finished"))
 					time.Sleep(100 * time.Millisecond)
 					theirs = append(theirs, bare.once())
 				}
@@ -132,7 +144,8 @@ func (b *bench) soak() {
 	w := b.startWatch(dir, compile.GLSL, 1000, "")
 	pid := w.cmd.Process.Pid
 	for edit := 1; edit <= 2000; edit++ {
-		if w.edit(); edit == 100 || edit%500 == 0 {
+		w.edit("finished")
+		if edit == 100 || edit%500 == 0 {
 			workers := int64(0)
 			for _, child := range testkit.Children(pid) {
 				workers += status(child, "VmRSS")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 
 // VariantsPerFile is how many variants each generated shader has. All differ.
 const VariantsPerFile = 10
+
+const filesPerFolder = 25
 
 // Header is the file that every generated shader includes.
 const Header = "include/common.h"
@@ -41,7 +44,7 @@ float3 shade(float3 normal, float3 light, float roughness) {
 // Source returns the name of shader i.
 func Source(language compile.Language, i int) string {
 	extension := map[compile.Language]string{compile.GLSL: "comp", compile.HLSL: "comp.hlsl", compile.Slang: "comp.slang"}[language]
-	return fmt.Sprintf("shaders/set%02d/effect%04d.%s", i/25, i, extension)
+	return fmt.Sprintf("shaders/set%02d/effect%04d.%s", i/filesPerFolder, i, extension)
 }
 
 // Shader returns the text of a compute shader. Different seeds give different code.
@@ -69,20 +72,36 @@ func Shader(language compile.Language, seed int) string {
 
 // Project writes a manifest and its shaders to dir. extra is added to the manifest.
 func Project(dir string, language compile.Language, variants int, extra string) error {
-	files := map[string]string{
-		Header: header,
-		"shaderbuild.toml": "include = [\"include\"]\n\n[shader.effects]\nsource = \"shaders/**/effect*\"\n" +
-			"permute = { QUALITY = [0, 1, 2, 3, 4], FOG = [0, 1] }\n" + extra,
+	return write(dir, language, variants, "[shader.effects]\nsource = \"shaders/**/effect*\"\n"+permute+extra)
+}
+
+const permute = "permute = { QUALITY = [0, 1, 2, 3, 4], FOG = [0, 1] }\n"
+
+// Modules is [Project] for several modules of so many variants each, which must fill whole folders.
+func Modules(dir string, language compile.Language, modules, variants int) error {
+	var tables strings.Builder
+	perModule := variants / VariantsPerFile
+	for m := range modules {
+		fmt.Fprintf(&tables, "[shader.effects%[1]d]\nmodule = \"module%[1]d\"\n%[2]ssource = [", m, permute)
+		for i := m * perModule; i < (m+1)*perModule; i += filesPerFolder {
+			fmt.Fprintf(&tables, "%q, ", path.Dir(Source(language, i))+"/effect*")
+		}
+		tables.WriteString("]\n")
 	}
+	return write(dir, language, modules*variants, tables.String())
+}
+
+func write(dir string, language compile.Language, variants int, tables string) error {
+	files := map[string]string{Header: header, "shaderbuild.toml": "include = [\"include\"]\n\n" + tables}
 	for i := range variants / VariantsPerFile {
 		files[Source(language, i)] = Shader(language, i)
 	}
 	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		file := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
 			return err
 		}
 	}

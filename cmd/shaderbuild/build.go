@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/compile/remote"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
@@ -37,6 +38,7 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.Validate, "validate", false, "check the modules with spirv-val before writing them")
 	flags.BoolVar(&f.Verify, "verify", false, "compile every job again with the plain executable, and fail if anything differs")
 	flags.BoolVar(&f.Upload, "upload", false, "also write results to the shared cache")
+	flags.BoolVar(&f.RemoteOnly, "remote-only", false, "compile only on the farm that "+remote.Variable+" names, and fail if it does")
 	flags.BoolVar(&f.NoWorkers, "no-workers", false, "run a compiler's executable for each job, not its library")
 	flags.DurationVar(&f.Timeout, "timeout", compile.DefaultTimeout, "fail a job that takes longer than this")
 	cmd.Args, cmd.ValidArgsFunction = cobra.ArbitraryArgs, f.completeNames
@@ -64,12 +66,18 @@ func (f *buildFlags) open(names []string) (builder *build.Builder, out *buildPri
 	if f.Remote, err = sharedCache(); err != nil {
 		return nil, nil, err
 	}
+	if f.Farm, err = remote.FromEnvironment(); err != nil {
+		return nil, nil, usageError{err}
+	}
+	if f.RemoteOnly && f.Farm == nil {
+		return nil, nil, usagef("--remote-only needs a farm: set %s to its address, such as grpc://host:8980", remote.Variable)
+	}
 	if release, exact := ownVersion(); exact {
 		f.Release = release
 	}
 	out = newBuildPrinter(f)
 	f.Names, f.Upload = names, f.Upload || envFlag("SHADERBUILD_UPLOAD")
-	f.Listener = build.Listener{Progress: out.progress, Notice: out.notice, Ready: out.ready}
+	f.Listener = build.Listener{Progress: out.progress, Notice: out.notice, Ready: out.ready, Download: out.downloading}
 	return build.New(f.Options), out, nil
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -69,7 +68,7 @@ func downloadFolder() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(disk.Dir, "compilers"), nil
+	return download.Folder(disk.Dir), nil
 }
 
 // downloading shows a download as a bar on a terminal, and elsewhere as one line. It shows nothing until progress is called.

@@ -174,9 +174,12 @@ func (p *buildPrinter) summary(report *build.Report) string {
 	if len(names) > 2 {
 		where = count(len(names), "module")
 	}
-	work := fmt.Sprintf("%d compiled, %d reused", report.Compiled(), report.EntryPoints-report.Compiled())
+	work := fmt.Sprintf("%d compiled, %d reused", report.Compiled(), report.Reused())
 	if report.UpToDate {
 		work = "up to date"
 	}
-	return fmt.Sprintf("%s (%s) in %s: %s, from %s unlinked, in %s", count(report.EntryPoints, "entry point"), work, where, size(linked), size(unlinked), duration(report.Duration))
+	if report.AllLinked() {
+		where += fmt.Sprintf(": %s, from %s unlinked", size(linked), size(unlinked))
+	}
+	return fmt.Sprintf("%s (%s) in %s, in %s", count(report.EntryPoints, "entry point"), work, where, duration(report.Duration))
 }

@@ -38,6 +38,9 @@ type Progress func(done, total int64)
 // Platform names this system as the manifest does, such as "linux-amd64".
 func Platform() string { return runtime.GOOS + "-" + runtime.GOARCH }
 
+// Folder is where downloads are kept, given the folder of the cache.
+func Folder(cache string) string { return filepath.Join(cache, "compilers") }
+
 // FieldError is a failure that one key of the manifest's table accounts for.
 type FieldError struct {
 	Field string // "url", "sha256" or "path"

@@ -59,8 +59,12 @@ func (c *config) newAction(cmd *compile.Command, tool *shipment, inputs *folder)
 	for _, p := range c.properties {
 		platform = platform.Bytes(1, wire.Message{}.Text(1, p[0]).Text(2, p[1]))
 	}
+	args := cmd.Args
+	if cmd.Tool != nil { // its options say where its libraries are on this machine, and there they are all on the search path
+		args = args[len(cmd.Tool.Options):]
+	}
 	toolDir := strings.Repeat("../", strings.Count(cmd.Dir, "/")+1) + toolFolder + "/"
-	command := messageBlob(wire.Message{}.Text(1, toolDir+tool.executable).Texts(1, cmd.Args...).
+	command := messageBlob(wire.Message{}.Text(1, toolDir+tool.executable).Texts(1, args...).
 		Bytes(2, wire.Message{}.Text(1, "LD_LIBRARY_PATH").Text(2, toolDir+"bin:"+toolDir+"lib")).
 		Texts(3, a.files...).Texts(4, a.folders...).Bytes(5, platform).Text(6, cmd.Dir).
 		Texts(7, slices.Sorted(slices.Values(slices.Concat(a.files, a.folders)))...))
@@ -73,20 +77,20 @@ func (c *config) newAction(cmd *compile.Command, tool *shipment, inputs *folder)
 }
 
 // cached returns the outcome in the server's cache, or nil if there is none that is a success and whole.
-func (s *storage) cached(ctx context.Context, a *action) (outcome *compile.Outcome, err error) {
+func (s *storage) cached(ctx context.Context, a *action) (o *outcome, err error) {
 	defer s.dog.ask()()
 	result, err := s.unary(ctx, getActionResult, wire.Message{}.Text(1, s.instance).Bytes(2, a.digest.encode()).Bool(3, true).Bool(4, true).Texts(5, a.files...))
 	if err == nil {
-		outcome, err = s.collect(ctx, a, result)
+		o, err = s.collect(ctx, a, result)
 	}
-	if hasCode(err, codeNotFound) || errors.Is(err, errLost) || err == nil && !a.isWhole(outcome) {
+	if hasCode(err, codeNotFound) || errors.Is(err, errLost) || err == nil && !a.isWhole(o) {
 		return nil, nil
 	}
-	return outcome, err
+	return o, err
 }
 
 // fresh has a worker run the action, whatever the server's cache holds.
-func (s *storage) fresh(ctx context.Context, a *action) (*compile.Outcome, error) {
+func (s *storage) fresh(ctx context.Context, a *action) (*outcome, error) {
 	for resent := false; ; resent = true {
 		awaited, err := s.ensure(ctx, a.blobs)
 		if err != nil {

@@ -76,7 +76,7 @@ func glslProject(t *testing.T) *project {
 		"b.h":       "layout(binding = 0) buffer B { uint word; };\n",
 	})
 	var err error
-	p.tool, err = compile.Unpacked(compile.Glslc, filepath.Join(p.dir, "bin/glslc"), "amd64")
+	p.tool, err = compile.Downloaded(compile.Glslc, filepath.Join(p.dir, "bin/glslc"), "linux-amd64")
 	testkit.Must(t, err)
 	return p
 }

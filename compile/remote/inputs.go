@@ -3,8 +3,10 @@ package remote
 import (
 	"bytes"
 	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/shaderbuild/shaderbuild/cache"
@@ -23,6 +25,11 @@ type shipment struct {
 
 func newShipment(tool *compile.Tool) (*shipment, error) {
 	layout := tool.Layout()
+	for _, path := range tool.Files {
+		if !slices.ContainsFunc(layout, func(f compile.ToolFile) bool { return f.Path == path }) {
+			return nil, LocalOnly(fmt.Sprintf("%s has two libraries of one name, and may load either: one is %s", tool.Compiler, path))
+		}
+	}
 	hashes := map[string]func() (digest, error){} // a library has several names
 	for _, file := range layout {
 		hashes[file.Path] = sync.OnceValues(func() (digest, error) { return digestFile(file.Path) })

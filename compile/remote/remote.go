@@ -13,12 +13,15 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/internal/base/wire"
@@ -35,15 +38,19 @@ func (e *Error) Error() string { return fmt.Sprintf("the farm at %s failed: %s",
 // LocalOnly is the error for a job that cannot run on another machine, and says why. The farm takes other jobs as before.
 type LocalOnly string
 
-func (e LocalOnly) Error() string { return "the job cannot run on the farm, because " + string(e) }
+func (e LocalOnly) Error() string { return "it cannot run on the farm, because " + string(e) }
 
 // Executor is the [compile.Executor] of a farm.
 type Executor struct {
-	config  *config
-	runner  *compile.Runner
-	life    context.Context // ends with an Error, or at Close
-	end     context.CancelCauseFunc
-	connect func() (*storage, error)
+	config *config
+	runner *compile.Runner
+	life   context.Context // ends with an Error, or at Close
+	end    context.CancelCauseFunc
+
+	connect   func(context.Context) error
+	storage   *storage // once connect has returned nil
+	firstCall atomic.Pointer[time.Time]
+	answered  atomic.Bool
 
 	sources sources
 	tools   sync.Map // by *compile.Tool, a *traveller
@@ -66,7 +73,7 @@ func newExecutor(c *config) *Executor {
 	e := &Executor{config: c}
 	e.runner = &compile.Runner{Launcher: e.launch, Timeout: math.MaxInt64} // the watchdog keeps the time, since a wait in the queue is not the job's fault
 	e.life, e.end = context.WithCancelCause(context.Background())
-	e.connect = sync.OnceValues(e.open)
+	e.connect = shared(e.open)
 	return e
 }
 
@@ -76,8 +83,34 @@ func (e *Executor) String() string { return e.config.address }
 // Slots is how many jobs to keep under way.
 func (e *Executor) Slots() int { return e.config.slots }
 
-// Architecture is that of the workers, such as "amd64". They run Linux.
-func (e *Executor) Architecture() string { return e.config.arch }
+// Platform is that of the workers, such as "linux-amd64".
+func (e *Executor) Platform() string { return "linux-" + e.config.arch }
+
+// Anew returns an Executor for the same farm that knows of no failure.
+func (e *Executor) Anew() *Executor { return newExecutor(e.config) }
+
+// Check makes one call, and returns the [Error] if the farm would run no jobs.
+func (e *Executor) Check(ctx context.Context) error {
+	if err := e.connect(ctx); err != nil && ctx.Err() == nil {
+		e.fail(err)
+	}
+	return cmp.Or(ctx.Err(), e.Err())
+}
+
+// AwaitFirstAnswer is for when other machines did all the jobs before the farm answered at all. It waits a
+// moment more, and then counts the farm as failed, so that a wrong address does not go unnoticed.
+func (e *Executor) AwaitFirstAnswer(ctx context.Context) {
+	const patience = 2 * time.Second
+	called := e.firstCall.Load()
+	if called == nil {
+		return
+	}
+	ctx, cancel := context.WithDeadline(ctx, called.Add(patience))
+	defer cancel()
+	if errors.Is(e.Check(ctx), context.DeadlineExceeded) && !e.answered.Load() {
+		e.fail(fmt.Errorf("it gave no answer within %v", patience))
+	}
+}
 
 // Close drops the connections, and ends the jobs that are under way.
 func (e *Executor) Close() { e.fail(errors.New("it was closed")) }
@@ -91,11 +124,11 @@ func (e *Executor) fail(cause error) {
 }
 
 // open makes the first call, so that the jobs share one connection and a wrong setting fails once.
-func (e *Executor) open() (*storage, error) {
+func (e *Executor) open() error {
 	const getCapabilities = api + "Capabilities/GetCapabilities"
 	transport, err := newTransport(e.config)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	dog := &watchdog{timeout: e.config.timeout}
 	s := &storage{channel: &channel{e.config, transport, dog.moved}, dog: dog, life: e.life, batchBytes: maxBatchBytes, uploads: map[digest]*upload{}}
@@ -110,21 +143,24 @@ func (e *Executor) open() (*storage, error) {
 	// ServerCapabilities { cache_capabilities = 1 { max_batch_total_size_bytes = 4 }; execution_capabilities = 2 { exec_enabled = 2 } }
 	capabilities, err := ask()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if capabilities.Get(2).GetInt(2) == 0 {
-		return nil, errors.New("it runs no jobs for this instance name and these credentials")
+		return errors.New("it runs no jobs for this instance name and these credentials")
 	}
 	if limit := capabilities.Get(1).GetInt(4); limit > 0 {
 		s.batchBytes = min(limit, s.batchBytes)
 	}
-	return s, nil
+	e.storage = s
+	e.answered.Store(true)
+	return nil
 }
 
 // history is what became of one job's commands. It reaches launch through the context.
 type history struct {
 	skipCache, usedCache bool
-	lacksOutput          bool // the last one, which ended as a success
+	lacksOutput          bool          // the last one, which ended as a success
+	took                 time.Duration // on the workers
 }
 
 type historyKey struct{}
@@ -146,16 +182,16 @@ func (e *Executor) Compile(ctx context.Context, tool *compile.Tool, job *compile
 		e.fail(errLost)
 		return nil, e.Err()
 	}
+	if err == nil {
+		result.Took = h.took
+	}
 	return result, err
 }
 
 // Takes returns nil if a compiler can travel to the workers, and otherwise [LocalOnly].
 func Takes(tool *compile.Tool) error {
-	switch {
-	case tool.IsWrapper():
+	if tool.IsWrapper() {
 		return LocalOnly(tool.Executable + " is a wrapper, and what it starts is not known")
-	case len(tool.Options) > 0:
-		return LocalOnly(fmt.Sprintf("%s needs another compiler on this machine for it", tool.Compiler))
 	}
 	return nil
 }
@@ -174,34 +210,36 @@ func (e *Executor) launch(caller context.Context, cmd *compile.Command) (*compil
 	if caller.Err() != nil {
 		return nil, caller.Err()
 	}
-	if err != nil {
+	if _, declined := errors.AsType[LocalOnly](err); err != nil && !declined {
 		e.fail(err)
 		return nil, e.Err()
 	}
-	return outcome, nil
+	return outcome, err
 }
 
 func (e *Executor) run(ctx context.Context, cmd *compile.Command) (*compile.Outcome, error) {
+	e.firstCall.CompareAndSwap(nil, new(time.Now()))
 	t := e.traveller(cmd.Tool)
 	if err := t.ready(ctx); err != nil {
 		return nil, err
 	}
-	s, a := t.storage, e.config.newAction(cmd, t.shipment, e.sources.folder(cmd))
+	s, a := e.storage, e.config.newAction(cmd, t.shipment, e.sources.folder(cmd))
 	h := ctx.Value(historyKey{}).(*history)
+	var o *outcome
+	var err error
 	if !h.skipCache {
-		outcome, err := s.cached(ctx, a)
-		if outcome != nil || err != nil {
-			h.usedCache, h.lacksOutput = true, false
-			return outcome, err
-		}
+		o, err = s.cached(ctx, a)
+		h.usedCache = h.usedCache || o != nil
 	}
-	outcome, err := s.fresh(ctx, a)
+	if o == nil && err == nil {
+		o, err = s.fresh(ctx, a)
+	}
+	if err == nil && o.ExitCode != 0 {
+		err = t.starts(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	h.lacksOutput = outcome.ExitCode == 0 && !a.isWhole(outcome)
-	if outcome.ExitCode != 0 {
-		err = t.starts(ctx)
-	}
-	return outcome, err
+	h.lacksOutput, h.took = o.ExitCode == 0 && !a.isWhole(o), o.took
+	return &o.Outcome, nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
@@ -16,7 +17,9 @@ import (
 //
 //	ActionResult { repeated output_files = 2 { path = 1; digest = 2; contents = 5 };
 //	               repeated output_directories = 3 { path = 1; tree_digest = 3 };
-//	               exit_code = 4; stdout_raw = 5; stdout_digest = 6; stderr_raw = 7; stderr_digest = 8 }
+//	               exit_code = 4; stdout_raw = 5; stdout_digest = 6; stderr_raw = 7; stderr_digest = 8;
+//	               execution_metadata = 9 { execution_start_timestamp = 7; execution_completed_timestamp = 8 } }
+//	Timestamp    { seconds = 1; nanos = 2 }
 //	Tree         { root = 1, a Directory }
 
 // maxOutputs is far more files than a compiler writes.
@@ -30,8 +33,19 @@ type output struct {
 	digest, data []byte
 }
 
+// outcome is what a command did, and how long it had a worker.
+type outcome struct {
+	compile.Outcome
+	took time.Duration
+}
+
+func timeTaken(result wire.Message) time.Duration {
+	at := func(stamp wire.Message) time.Time { return time.Unix(stamp.GetInt(1), stamp.GetInt(2)) }
+	return max(at(result.Get(9).Get(8)).Sub(at(result.Get(9).Get(7))), 0)
+}
+
 // collect fetches what an ActionResult names.
-func (s *storage) collect(ctx context.Context, a *action, result wire.Message) (*compile.Outcome, error) {
+func (s *storage) collect(ctx context.Context, a *action, result wire.Message) (*outcome, error) {
 	files, err := s.listOutputs(ctx, a, result)
 	if err != nil {
 		return nil, err
@@ -43,11 +57,11 @@ func (s *storage) collect(ctx context.Context, a *action, result wire.Message) (
 		}
 		return err
 	})
-	outcome := &compile.Outcome{ExitCode: exitCode(result), Stdout: all[0].data, Stderr: all[1].data, Outputs: map[string][]byte{}}
+	written := map[string][]byte{}
 	for _, o := range all[2:] {
-		outcome.Outputs[o.path] = o.data
+		written[o.path] = o.data
 	}
-	return outcome, err
+	return &outcome{compile.Outcome{ExitCode: exitCode(result), Stdout: all[0].data, Stderr: all[1].data, Outputs: written}, timeTaken(result)}, err
 }
 
 func (s *storage) listOutputs(ctx context.Context, a *action, result wire.Message) (files []output, err error) {
@@ -76,9 +90,9 @@ func (s *storage) listOutputs(ctx context.Context, a *action, result wire.Messag
 }
 
 // isWhole reports whether an outcome is a success with every output.
-func (a *action) isWhole(outcome *compile.Outcome) bool {
-	written := slices.Collect(maps.Keys(outcome.Outputs))
-	return outcome.ExitCode == 0 && !slices.ContainsFunc(slices.Concat(a.files, a.folders), func(name string) bool {
+func (a *action) isWhole(o *outcome) bool {
+	written := slices.Collect(maps.Keys(o.Outputs))
+	return o.ExitCode == 0 && !slices.ContainsFunc(slices.Concat(a.files, a.folders), func(name string) bool {
 		return !slices.ContainsFunc(written, func(path string) bool { return strings.HasPrefix(path+"/", name+"/") })
 	})
 }

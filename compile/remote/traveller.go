@@ -10,12 +10,11 @@ import (
 
 // traveller is one compiler's dealings with the farm.
 type traveller struct {
-	// ready connects, and hashes the compiler. The fields below are set once it has returned nil.
+	// ready connects, and hashes the compiler. shipment is set once it has returned nil.
 	ready func(context.Context) error
 	// starts tells a compiler that a worker cannot load from a shader with an error, which exit alike.
 	starts func(context.Context) error
 
-	storage  *storage
 	shipment *shipment
 }
 
@@ -25,14 +24,14 @@ func (e *Executor) traveller(tool *compile.Tool) *traveller {
 	}
 	t := &traveller{}
 	t.ready = shared(func() (err error) {
-		if t.storage, err = e.connect(); err == nil {
+		if err = e.connect(e.life); err == nil {
 			t.shipment, err = newShipment(tool)
 		}
 		return err
 	})
 	t.starts = shared(func() error {
 		help := &compile.Command{Args: []string{"--help"}, Dir: "empty", Folders: []string{"empty"}}
-		outcome, err := t.storage.fresh(e.life, e.config.newAction(help, t.shipment, e.sources.folder(help)))
+		outcome, err := e.storage.fresh(e.life, e.config.newAction(help, t.shipment, e.sources.folder(help)))
 		if err == nil && outcome.ExitCode != 0 {
 			return fmt.Errorf("%s does not run on its workers (exit code %d): %s", tool.Compiler, outcome.ExitCode, outcome.Stderr)
 		}

@@ -12,7 +12,8 @@ import (
 // flight is a job on its way through a compiler. It outlives the pass that began
 // it, so that a build which is overtaken by a save loses only the work that the save spoiled.
 type flight struct {
-	files   *depgraph.Snapshot
+	pass    *pass // that began it
+	slot    slot
 	last    *Result // the job's result before, which tells what it is likely to read
 	started time.Time
 	cancel  context.CancelFunc
@@ -22,18 +23,23 @@ type flight struct {
 	err    error
 }
 
+// isFor reports whether the flight has the very files and compiler that a pass has.
+func (f *flight) isFor(p *pass, m *miss) bool {
+	return f.pass.Files == p.Files && f.pass.compiler(m.Job).Identity == p.compiler(m.Job).Identity
+}
+
 // board returns the flight of a job. Its context is nil if another pass leads it.
-func (p *pass) board(m *miss) (*flight, context.Context) {
+func (p *pass) board(m *miss, r reach) (*flight, context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if f := p.flights[m.Settings]; f != nil {
 		return f, nil
 	}
-	if f := p.landed[m.Settings]; f != nil && f.files == p.Files {
+	if f := p.landed[m.Settings]; f != nil && f.isFor(p, m) {
 		return f, nil
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	f := &flight{files: p.Files, last: m.last, started: time.Now(), cancel: cancel, done: make(chan struct{})}
+	f := &flight{pass: p, slot: slot{pool: p.Pool, reach: r}, last: m.last, started: time.Now(), cancel: cancel, done: make(chan struct{})}
 	p.flights[m.Settings] = f
 	return f, ctx
 }
@@ -62,7 +68,7 @@ const grace = 50 * time.Millisecond
 // StopSpoiled stops the compiles under way whose files are not the same in files.
 func (r *Resolver) StopSpoiled(files *depgraph.Snapshot) {
 	for _, f := range r.inFlight() {
-		if f.files != files && !files.Holds(f.likelyInputs()) {
+		if f.pass.Files != files && !files.Holds(f.likelyInputs()) {
 			time.AfterFunc(grace-time.Since(f.started), f.cancel)
 		}
 	}
@@ -72,11 +78,11 @@ func (r *Resolver) StopSpoiled(files *depgraph.Snapshot) {
 // sees them. A wrong guess costs only time, since a result is checked before it is used.
 func (f *flight) likelyInputs() []depgraph.Dep {
 	if f.last == nil {
-		return f.files.Observed()
+		return f.pass.Files.Observed()
 	}
 	var deps []depgraph.Dep
 	for _, dep := range f.last.Inputs.Files {
-		deps = append(deps, f.files.Observe(dep.Kind, dep.Path))
+		deps = append(deps, f.pass.Files.Observe(dep.Kind, dep.Path))
 	}
 	return deps
 }

@@ -3,6 +3,8 @@ package actions
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,17 +22,19 @@ func (r *Resolver) Resolve(ctx context.Context, request Request, jobs []*plan.Jo
 	results, misses := p.lookUp(ctx, jobs)
 	p.total = len(misses)
 	sortSlowestFirst(p.Files, misses)
+	brief := p.isBrief(misses)
 
 	waiting, groupCtx := errgroup.WithContext(ctx)
 	for _, m := range misses {
 		// The slot is taken here and not in the goroutine, so that jobs start in order.
-		f, err := p.begin(groupCtx, m)
+		r := p.reachOf(m.Job, brief)
+		f, err := p.begin(groupCtx, m, r)
 		if err != nil {
 			waiting.Go(func() error { return err })
 			break
 		}
 		waiting.Go(func() (err error) {
-			results[m.at], err = p.await(groupCtx, m, f)
+			results[m.at], err = p.await(groupCtx, m, r, f)
 			return err
 		})
 	}
@@ -41,9 +45,13 @@ func (r *Resolver) Resolve(ctx context.Context, request Request, jobs []*plan.Jo
 }
 
 // begin starts a job when a slot is free, unless it is under way already.
-func (p *pass) begin(ctx context.Context, m *miss) (*flight, error) {
-	f, flightCtx := p.board(m)
+func (p *pass) begin(ctx context.Context, m *miss, r reach) (*flight, error) {
+	f, flightCtx := p.board(m, r)
 	if flightCtx == nil {
+		// What is urgent does not wait in the farm's queue.
+		if f.slot.wentAbroad.Load() && f.pass.Pool != p.Pool {
+			f.cancel()
+		}
 		return f, nil
 	}
 	// An equal job of another module or pass may have ended since the lookup.
@@ -51,8 +59,11 @@ func (p *pass) begin(ctx context.Context, m *miss) (*flight, error) {
 		p.land(m, f, result, nil)
 		return f, nil
 	}
-	s := &slot{pool: p.Pool}
+	s := &f.slot
 	if err := s.take(ctx); err != nil {
+		if errors.Is(err, errNoLane) {
+			err = fmt.Errorf("%s: %w", plan.Describe(m.Entry), cmp.Or(p.compiler(m.Job).Stays, err))
+		}
 		p.land(m, f, nil, err)
 		return nil, err
 	}
@@ -68,18 +79,21 @@ func (p *pass) begin(ctx context.Context, m *miss) (*flight, error) {
 	return f, nil
 }
 
-// await returns the result of a flight. If that was made from other files, or was stopped, it begins another.
-func (p *pass) await(ctx context.Context, m *miss, f *flight) (_ *Result, err error) {
+// await returns the result of a flight. If that was made from other files or by another compiler, or was stopped, it begins another.
+func (p *pass) await(ctx context.Context, m *miss, r reach, f *flight) (_ *Result, err error) {
 	for err == nil {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-f.done:
 		}
-		if f.result != nil && (f.files == p.Files || p.holds(m.Job, f.result)) {
+		if f.result != nil && (f.isFor(p, m) || p.holds(m.Job, f.result)) {
 			return f.result, nil
 		}
-		f, err = p.begin(ctx, m)
+		if f.pass == p && f.err != nil && !errors.Is(f.err, context.Canceled) {
+			return nil, f.err
+		}
+		f, err = p.begin(ctx, m, r)
 	}
 	return nil, err
 }
@@ -110,13 +124,14 @@ func (p *pass) produce(ctx context.Context, m *miss, s *slot, ran *Ran) error {
 		}
 	}
 
-	compiled, cost, err := p.compile(ctx, m.Job, s)
-	if err != nil {
-		return err
+	run := p.compile(ctx, m.Job, s)
+	if run.err != nil {
+		return run.err
 	}
-	ran.Remote, ran.WhyNoWorker = s.lane.Remote, compiled.WhyNoWorker
 	s.release()
-	rec := p.recordOf(ctx, m.Job, compiled, cost)
+	compiled := run.Result
+	ran.Remote, ran.WhyNoWorker = run.remote, compiled.WhyNoWorker
+	rec := p.recordOf(ctx, m.Job, compiled, run.cost)
 	if compiled.Code == nil || compiled.Volatile {
 		ran.Result = &Result{rec.Product, &Inputs{p.compiler(m.Job).Identity, rec.Deps}, compiled.Volatile, compiled.Transient}
 		return nil
@@ -126,21 +141,6 @@ func (p *pass) produce(ctx context.Context, m *miss, s *slot, ran *Ran) error {
 	}
 	ran.Result = p.keep(ctx, m, rec)
 	return nil
-}
-
-// compile runs a job in its slot's lane. If that lane fails, it takes a slot in another.
-func (p *pass) compile(ctx context.Context, job *plan.Job, s *slot) (*compile.Result, time.Duration, error) {
-	for {
-		start := time.Now()
-		compiled, err := s.lane.Executor.Compile(ctx, p.compiler(job).Tool, job.Job, p.Files)
-		if err == nil || ctx.Err() != nil {
-			return compiled, time.Since(start), ctx.Err()
-		}
-		s.fail(err)
-		if err := s.take(ctx); err != nil {
-			return nil, 0, err
-		}
-	}
 }
 
 // recordOf stores what a compiler gave, and returns the record that names it.

@@ -36,7 +36,7 @@ func (m *resolvedModule) diagnostics() (list diag.List) {
 
 // request finds the compilers of some modules, and gets the resolver ready for their jobs.
 func (b *Builder) request(v *view, p *plan.Plan, modules []*plan.Module, pool *actions.Pool, log *journal) (actions.Request, error) {
-	compilers, err := b.tools.find(v, p.Tools, modules)
+	compilers, err := b.tools.find(v, p.Tools, modules, pool == b.machines.urgent)
 	if err != nil {
 		return actions.Request{}, err
 	}
@@ -48,6 +48,9 @@ func (b *Builder) request(v *view, p *plan.Plan, modules []*plan.Module, pool *a
 	}
 	progress := func(done, total int, ran actions.Ran) {
 		log.ran(done, total, ran)
+		if pool != b.machines.urgent {
+			b.machines.tell(log, compilers[actions.ToolchainOf(ran.Job.Job)], total)
+		}
 		if b.Watch && ran.Result.Failed() {
 			log.firstError(emit.Blame(ran.Result.Diagnostics, ran.Job.Entry), func() bool { return b.checkCurrent(v, v.observed(), false) == nil })
 		}
@@ -63,7 +66,7 @@ func (b *Builder) resolveModules(v *view, request actions.Request, modules []*pl
 	}
 	results, err := b.resolver.Resolve(v.ctx, request, jobs)
 	if err != nil {
-		return nil, err
+		return nil, b.withoutFarm(err)
 	}
 	resolved := make([]resolvedModule, len(modules))
 	for i, m := range modules {
@@ -90,6 +93,9 @@ func (b *Builder) resolve(v *view, p *plan.Plan, selection plan.Selection, modul
 	resolved, err := b.resolveModules(v, request, chosen)
 	if err != nil {
 		return nil, err
+	}
+	if b.Farm != nil {
+		b.Farm.AwaitFirstAnswer(v.ctx)
 	}
 
 	var problems diag.List

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/compile/download"
+	"github.com/shaderbuild/shaderbuild/compile/remote"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
@@ -16,12 +19,19 @@ import (
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
+// toolUse is what a compiler is looked for for.
+type toolUse struct {
+	Toolchain actions.Toolchain
+	Urgent    bool // it must run on this machine, although the others of the build need not
+}
+
 // toolState is a compiler as a build found it.
 type toolState struct {
-	Toolchain     actions.Toolchain
-	Path, Version string // as the manifest pins them
-	Files         []string
-	Identity      depgraph.Hash // of Files, and for a wrapper of the version that it reports; zero if it was not found
+	Use      toolUse
+	Abroad   string // what [toolbox.abroad] gave
+	Pin      toolPin
+	Files    []string
+	Identity depgraph.Hash // zero if it was not found
 }
 
 // sighting is the outcome of looking for a compiler.
@@ -34,11 +44,11 @@ type sighting struct {
 }
 
 // sightings are those of one view, in which each compiler is looked for once.
-type sightings map[actions.Toolchain]*sighting
+type sightings map[toolUse]*sighting
 
 func (s sightings) states() (states []toolState) {
-	for _, chain := range slices.SortedFunc(maps.Keys(s), compareToolchains) {
-		states = append(states, s[chain].toolState)
+	for _, use := range slices.SortedFunc(maps.Keys(s), func(a, b toolUse) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }) {
+		states = append(states, s[use].toolState)
 	}
 	return states
 }
@@ -51,11 +61,13 @@ func compareToolchains(a, b actions.Toolchain) int {
 type toolbox struct {
 	options     *Options
 	stopWorkers func()
-	kept        sightings
+	// kept has those that run on this machine, and sent those that run only on the farm.
+	kept, sent map[actions.Toolchain]*sighting
+	stayHome   bool // the farm's compilers have been given up
 }
 
 func newToolbox(options *Options, stopWorkers func()) *toolbox {
-	return &toolbox{options, stopWorkers, sightings{}}
+	return &toolbox{options: options, stopWorkers: stopWorkers, kept: map[actions.Toolchain]*sighting{}, sent: map[actions.Toolchain]*sighting{}}
 }
 
 // FindTool locates a compiler as a project in root pins it.
@@ -63,52 +75,70 @@ func FindTool(root string, c compile.Compiler, pin string) (*compile.Tool, error
 	return compile.Find(c, pinnedPath(root, pin))
 }
 
-func pinnedPath(root, pin string) string {
-	if pin == "" {
+// abroad is the farm's platform if that is not this machine's and its compilers are to be used, and otherwise "".
+func (t *toolbox) abroad(urgent bool) string {
+	farm := t.options.Farm
+	if farm == nil || urgent || t.stayHome || t.options.Verify || farm.Platform() == download.Platform() {
 		return ""
 	}
-	return depgraph.OSPath(root, pin)
+	return farm.Platform()
 }
 
 // locate finds a compiler and tells it from any other.
-func (t *toolbox) locate(v *view, chain actions.Toolchain, path, version string) *sighting {
-	if s := v.tools[chain]; s != nil && s.Path == path && s.Version == version {
+func (t *toolbox) locate(v *view, use toolUse, pin toolPin) *sighting {
+	if s := v.tools[use]; s != nil && s.Pin == pin && s.err == nil {
 		return s
 	}
-	s := &sighting{toolState: toolState{Toolchain: chain, Path: path, Version: version}}
-	v.tools[chain] = s
-	s.tool, s.err = compile.FindFor(v.ctx, chain.Compiler, chain.Format, pinnedPath(t.options.Root, path), t.options.Cache)
-	if s.err == nil && s.tool.Opaque {
-		s.version, s.err = s.tool.Version(v.ctx)
-	}
+	s := &sighting{toolState: toolState{Use: use, Abroad: t.abroad(use.Urgent), Pin: pin}}
+	v.tools[use] = s
+	s.tool, s.err = pin.find(v.ctx, t.options.Root, t.options.Cache)
 	if s.err != nil {
 		return s
 	}
-	hashes := make([]byte, sha256.Size*len(s.tool.Files))
-	_ = parallel.Each(len(s.tool.Files), func(i int) error {
-		hash := v.others.Observe(depgraph.Binary, depgraph.Normalize(s.tool.Files[i])).Hash
-		copy(hashes[i*sha256.Size:], hash[:])
+	// Its files may not be the whole compiler. A download says what it is on machines that cannot run it too.
+	var rest string
+	if s.tool.Opaque && pin.Origin.isDownload() && (pin.foreign() || !s.tool.IsWrapper()) {
+		rest = pin.Origin.Archive.SHA256
+	} else if s.tool.Opaque {
+		s.version, s.err = s.tool.Version(v.ctx)
+		rest = s.version
+	}
+	if s.err == nil {
+		s.Files, s.Identity = s.tool.Files, identify(v.others, s.tool.Files, rest)
+	}
+	return s
+}
+
+// identify counts equal files once, since a link in an archive is a second file on Windows.
+func identify(disk *depgraph.Snapshot, files []string, rest string) depgraph.Hash {
+	hashes := make([]depgraph.Hash, len(files))
+	_ = parallel.Each(len(files), func(i int) error {
+		hashes[i] = disk.Observe(depgraph.Binary, depgraph.Normalize(files[i])).Hash
 		return nil
 	})
-	s.Files, s.Identity = s.tool.Files, sha256.Sum256(append(hashes, s.version...))
-	return s
+	var all []byte
+	for i, hash := range hashes {
+		if !slices.Contains(hashes[:i], hash) {
+			all = append(all, hash[:]...)
+		}
+	}
+	return sha256.Sum256(append(all, rest...))
 }
 
 // changed reports whether looking for the compilers again finds others.
 func (t *toolbox) changed(v *view, before []toolState) bool {
-	return slices.ContainsFunc(before, func(s toolState) bool { return t.locate(v, s.Toolchain, s.Path, s.Version).Identity != s.Identity })
+	return slices.ContainsFunc(before, func(s toolState) bool {
+		return s.Abroad != t.abroad(s.Use.Urgent) || t.locate(v, s.Use, s.Pin).Identity != s.Identity
+	})
 }
 
 // samePins reports whether a manifest pins the compilers as they were pinned before.
 func (t *toolbox) samePins(pins map[compile.Compiler]manifest.Tool, before []toolState) bool {
-	return !slices.ContainsFunc(before, func(s toolState) bool {
-		pin := pins[s.Toolchain.Compiler]
-		return pin.Path != s.Path || pin.Version != s.Version
-	})
+	return !slices.ContainsFunc(before, func(s toolState) bool { return s.Pin != pinOf(pins, s.Use.Toolchain, s.Abroad) })
 }
 
-// find returns the compilers that some modules need.
-func (t *toolbox) find(v *view, pins map[compile.Compiler]manifest.Tool, modules []*plan.Module) (map[actions.Toolchain]actions.Compiler, error) {
+// find returns the compilers that some modules need, after downloading those that are pinned.
+func (t *toolbox) find(v *view, pins map[compile.Compiler]manifest.Tool, modules []*plan.Module, urgent bool) (map[actions.Toolchain]actions.Compiler, error) {
 	users := map[actions.Toolchain]*manifest.Entry{}
 	for _, m := range slices.Backward(modules) {
 		for _, job := range slices.Backward(m.Jobs) {
@@ -118,24 +148,47 @@ func (t *toolbox) find(v *view, pins map[compile.Compiler]manifest.Tool, modules
 	compilers := map[actions.Toolchain]actions.Compiler{}
 	var problems diag.List
 	for _, chain := range slices.SortedFunc(maps.Keys(users), compareToolchains) {
-		pin := pins[chain.Compiler]
-		s := t.locate(v, chain, pin.Path, pin.Version)
+		use, pin := toolUse{chain, urgent && t.abroad(false) != ""}, pinOf(pins, chain, t.abroad(urgent))
+		if err := pin.fetch(v.ctx, t.options, pins); err != nil {
+			return nil, err
+		}
+		s := t.locate(v, use, pin)
 		if s.err != nil {
-			problems = append(problems, missingTool(s.err, users[chain], pin))
+			problems = append(problems, missingTool(s.err, users[chain], pins[chain.Compiler]))
 			continue
 		}
 		s = t.keep(s)
 		s.user = users[chain]
-		problems = append(problems, diag.From(s.checkVersion(v, pin))...)
-		compilers[chain] = actions.Compiler{Tool: s.tool, Identity: s.Identity}
+		if !pin.foreign() {
+			problems = append(problems, diag.From(s.checkVersion(v, pins[chain.Compiler]))...)
+		}
+		compilers[chain] = actions.Compiler{Tool: s.tool, Identity: s.Identity, Foreign: pin.foreign(), Stays: t.whyItStays(s.tool, pin)}
 	}
 	return compilers, problems.Err()
 }
 
-// keep returns the compiler that is in use already if it is the same, for any format, since workers go by it.
+// whyItStays says why a compiler cannot go to the farm. It is nil if there is no farm.
+func (t *toolbox) whyItStays(tool *compile.Tool, pin toolPin) error {
+	farm := t.options.Farm
+	switch {
+	case farm == nil:
+		return nil
+	case pin.Platform == farm.Platform():
+		return remote.Takes(tool)
+	case t.abroad(false) == "" || pin.Origin.Path != "":
+		return remote.LocalOnly(fmt.Sprintf("the build uses %s, and the workers are %s", tool.Executable, farm.Platform()))
+	}
+	return remote.LocalOnly(fmt.Sprintf("the manifest has no [tool.%s.download.%s] for the workers to run", tool.Compiler, farm.Platform()))
+}
+
+// keep returns the compiler that is in use already if it is the same, for any format, since workers and uploads go by it.
 func (t *toolbox) keep(found *sighting) *sighting {
-	before, use := t.kept[found.Toolchain], found
-	for _, s := range t.kept {
+	kept, chain := t.kept, found.Use.Toolchain
+	if found.Pin.foreign() {
+		kept = t.sent
+	}
+	before, use := kept[chain], found
+	for _, s := range kept {
 		if s.Identity == found.Identity && s.tool.Executable == found.tool.Executable && !s.tool.Changed() {
 			use = s
 		}
@@ -143,7 +196,7 @@ func (t *toolbox) keep(found *sighting) *sighting {
 	if before != nil && before != use {
 		t.stopWorkers()
 	}
-	t.kept[found.Toolchain] = use
+	kept[chain] = use
 	return use
 }
 
@@ -165,8 +218,12 @@ func CheckPin(t *compile.Tool, version string, pin manifest.Tool) error {
 func missingTool(err error, user *manifest.Entry, pin manifest.Tool) diag.Diagnostic {
 	c := user.Job.Compiler
 	at, hint := user.Family.Key, fmt.Sprintf("%s; or set path under [tool.%s]", c.Install(), c)
-	if pin.Path != "" {
+	if d, pinned := pin.Downloads[download.Platform()]; pin.Path != "" {
 		at, hint = pin.Key, "correct path, or remove it to search PATH and VULKAN_SDK"
+	} else if pinned {
+		at, hint = d.Key, "check that the archive is one for "+download.Platform()
+	} else if len(pin.Downloads) > 0 {
+		at, hint = pin.Key, fmt.Sprintf("add [tool.%s.download.%s], which `shaderbuild pin URL` prints; or %s", c, download.Platform(), c.Install())
 	}
 	if user.Job.Language == compile.HLSL {
 		for _, other := range compile.Compilers {

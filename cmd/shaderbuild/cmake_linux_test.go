@@ -54,6 +54,28 @@ func TestCMakeKeepsBuildsApart(t *testing.T) {
 	}
 }
 
+func TestCMakeLinksSeveralSetsOfShaders(t *testing.T) {
+	dir := cmakeProject(t, `set(value 7000)
+foreach(library a:gfx b:gfx c:other)
+  string(REPLACE ":" ";" library ${library})
+  list(POP_FRONT library name folder)
+  math(EXPR value "${value} + 1")
+  add_library(${name} STATIC src/use.c)
+  target_compile_definitions(${name} PRIVATE NAME=${name})
+  target_shaders(${name} MANIFEST ${folder}/shaderbuild.toml OUTPUTS ${folder}/shaders.h ${folder}/shaders.c ARGS -D VALUE=${value})
+endforeach()
+add_executable(game src/main.c)
+target_link_libraries(game a b c)`)
+	const manifest = "shader.k.source = \"../gfx/k.comp\"\nembed.c = { path = \"shaders.h\", source = \"shaders.c\" }\n"
+	testkit.Write(t, dir, map[string]string{
+		"game/gfx/shaderbuild.toml": manifest, "game/other/shaderbuild.toml": manifest, "game/src/use.c": storedInC,
+		"game/src/main.c": "#include <stdio.h>\nunsigned a(void), b(void), c(void);\nint main(void) { printf(\"%u %u %u\", a(), b(), c()); }",
+	})
+	run(t, dir, "cmake", "-S", "game", "-B", "tree", "-G", "Ninja")
+	run(t, dir, "cmake", "--build", "tree")
+	testkit.Contains(t, run(t, dir, "tree/game"), "7001 7002 7003")
+}
+
 func TestCMakePassesOnVariablesAndCompilers(t *testing.T) {
 	dir := cmakeProject(t, `add_executable(compiler IMPORTED)
 set_target_properties(compiler PROPERTIES IMPORTED_LOCATION "${CMAKE_SOURCE_DIR}/my glslc")

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,21 +29,28 @@ func (c *catalog) counted(name string, pairs ...string) string {
 }
 
 // fingerprint goes into the names that the linker sees, so that it never takes the
-// shaders of another header for these. It changes with the header, and no sooner.
+// shaders of another header for these. With a source file, no edit to a shader's code changes it.
 func (c *catalog) fingerprint(header ...[]byte) string {
 	hash := sha256.New()
 	for _, part := range header {
 		hash.Write(part)
 	}
 	var text []byte
-	for _, in := range c.inputs {
-		for _, family := range in.Families {
-			source := family.Source
-			if filepath.IsAbs(source) {
-				source = filepath.Base(source)
-			}
-			text = appendAll(text, family.Shader, "\n", source, "\n")
+	for _, h := range c.handles {
+		if h.isPipeline {
+			continue
 		}
+		job := &c.variants[slices.Max(c.table[h.first:h.end])].Job
+		source := job.Source
+		if filepath.IsAbs(source) {
+			source = filepath.Base(source)
+		}
+		text = appendAll(text, source, "\n")
+		for _, define := range job.Defines {
+			text = appendAll(text, define.Name, "=", define.Value, "\n")
+		}
+	}
+	for _, in := range c.inputs {
 		if c.config.Source == "" {
 			text = fmt.Appendf(text, "%x %d\n", in.Pack[:pack.HeaderSize], len(in.Pack)) // it has the checksum
 		}

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
 func pages(t *testing.T) []string {
@@ -23,19 +25,19 @@ func pages(t *testing.T) []string {
 }
 
 // game builds a manifest of the docs over the example shaders.
-func game(t *testing.T, manifest string) string {
+func game(t *testing.T, text string) string {
 	dir := filepath.Join(copyOf(t, "examples/shaders"), "examples")
 	if _, err := try("", "dxc", "--version"); err != nil {
-		manifest = "compiler = \"glslc\"\n" + manifest
+		text = "compiler = \"glslc\"\n" + text
 	}
-	if !strings.Contains(manifest, "MAX_LIGHTS") {
-		manifest = "defines = { MAX_LIGHTS = 16 }\n" + manifest
+	if !strings.Contains(text, "MAX_LIGHTS") {
+		text = "defines = { MAX_LIGHTS = 16 }\n" + text
 	}
 	// Debian 12's glslc builds these only up to Vulkan 1.1.
 	if version := run(t, "", "glslc", "--version"); strings.Contains(version, "2023") {
 		testkit.Missing(t, "a current glslc")
 	}
-	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": manifest})
+	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": text})
 	run(t, dir, "shaderbuild", "--validate")
 	return dir
 }
@@ -62,23 +64,35 @@ func runSnippet(t *testing.T, dir, language, code string) {
 func TestManifestsAndCodeInTheDocs(t *testing.T) {
 	testkit.Need(t, "glslc", "spirv-val", "g++", "gcc")
 	checked := 0
-	for _, page := range pages(t) {
-		for _, manifest := range testkit.DocBlocks(t, page, "toml") {
-			if page == "docs/tutorial.md" { // it has a test of its own
-				continue
-			}
-			dir := game(t, manifest)
-			checked++
-			for _, language := range []string{"cpp", "c", "go"} {
-				for _, code := range testkit.DocBlocks(t, page, language) {
-					runSnippet(t, dir, language, code)
-					checked++
+	for _, page := range []string{"README.md", "docs/manifest.md", "docs/embedding.md", "docs/hot-reload.md"} {
+		t.Run(page, func(t *testing.T) {
+			for _, text := range testkit.DocBlocks(t, page, "toml") {
+				dir := game(t, text)
+				checked++
+				for _, language := range []string{"cpp", "c", "go"} {
+					for _, code := range testkit.DocBlocks(t, page, language) {
+						runSnippet(t, dir, language, code)
+						checked++
+					}
 				}
 			}
-		}
+		})
 	}
 	if checked < 7 {
 		t.Errorf("only %d examples were found", checked)
+	}
+}
+
+// TestTablesInTheDocs checks the keys and values on every page, also where the sources are not at hand.
+func TestTablesInTheDocs(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, text := range testkit.DocBlocks(t, page, "toml") {
+			dir := t.TempDir()
+			testkit.Write(t, dir, map[string]string{"shaderbuild.toml": text + "[shader.any]\nsource = \"any.comp\"\n"})
+			if _, err := manifest.Open(depgraph.NewSnapshot(dir, nil), manifest.Overrides{}); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
 	}
 }
 
@@ -121,10 +135,10 @@ func TestJSONInTheDocs(t *testing.T) {
 		testkit.Must(t, json.Unmarshal([]byte(text), &value))
 		return value
 	}
-	if got := string(testkit.Read(t, dir, "build/shaders/shaders.json")); !reflect.DeepEqual(decode(got), decode(testkit.DocBlocks(t, "docs/embedding.md", "json")[0])) {
+	if got := string(testkit.Read(t, dir, "build/shaders/shaders.json")); !reflect.DeepEqual(decode(got), decode(testkit.DocBlocks(t, "docs/reflection.md", "json")[0])) {
 		t.Errorf("the reflection file is\n%s", got)
 	}
-	events := testkit.DocBlocks(t, "docs/hot-reload.md", "json")[0]
+	events := testkit.DocBlocks(t, "docs/watch.md", "json")[0]
 	for _, key := range regexp.MustCompile(`"\w+":`).FindAllString(run(t, dir, "shaderbuild", "--json"), -1) {
 		testkit.Contains(t, events, key)
 	}
@@ -139,9 +153,18 @@ func TestLinksInTheDocs(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if link[2] != "" {
-				testkit.Contains(t, strings.ToLower(string(testkit.Read(t, target))), "# "+strings.ReplaceAll(link[2], "-", " "))
+			} else if link[2] != "" && !slices.Contains(anchors(string(testkit.Read(t, target))), link[2]) {
+				t.Errorf("%s: %s has no heading %s", page, link[1], link[2])
 			}
 		}
 	}
+}
+
+// anchors returns what links call the headings of a page.
+func anchors(page string) (list []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(strings.ToLower(page), -1) {
+		list = append(list, strings.ReplaceAll(punctuation.ReplaceAllString(heading[1], ""), " ", "-"))
+	}
+	return list
 }

@@ -73,14 +73,3 @@ func (f *feed) copyNumber(name string, found *file) int {
 	f.copies[found.digest] = append(names, name)
 	return len(names)
 }
-
-// firstName returns the name by which the run first met a file, in the compiler's spelling.
-func (f *feed) firstName(name string) (string, bool) {
-	name = ownName(name)
-	found := f.file(name)
-	if found == nil {
-		return "", false
-	}
-	number := f.copyNumber(name, found)
-	return place(f.copies[found.digest][number]), true
-}

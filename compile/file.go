@@ -2,6 +2,7 @@ package compile
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"io/fs"
@@ -101,14 +102,17 @@ type edit struct {
 	with string
 }
 
-// applyEdits returns the text with edits that do not overlap. It keeps the line ends of what they replace.
+// applyEdits returns the text with edits, of which the first wins where they overlap. It keeps the line ends of what they replace.
 func applyEdits(text []byte, edits []edit) []byte {
 	if len(edits) == 0 {
 		return text
 	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return a.start - b.start })
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	edited, done := make([]byte, 0, len(text)+256), 0
 	for _, e := range edits {
+		if e.start < done {
+			continue
+		}
 		lines := bytes.Count(text[e.start:e.end], []byte("\n"))
 		edited = append(append(edited, text[done:e.start]...), e.with+strings.Repeat("\n", lines)...)
 		done = e.end

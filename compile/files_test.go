@@ -132,3 +132,16 @@ func (p *project) needWorker() {
 		testkit.Missing(p.t, fmt.Sprintf("a %s whose library loads (%v)", p.tool.Compiler, err))
 	}
 }
+
+func TestExpand(t *testing.T) {
+	files := map[string]string{"main.hlsl": "#include \"A.h\"\nvoid NAME() {}", "a.h": "#define NAME Made\n", "wrong.hlsl": "#include \"nowhere.h\""}
+	each(t, files, func(t *testing.T, p *project) {
+		for _, runner := range []*compile.Runner{p.workers, p.executable} {
+			text, err := runner.Expand(t.Context(), p.tool, p.complete(compile.Job{Source: "main.hlsl"}), depgraph.NewSnapshot(p.dir, nil))
+			testkit.Must(t, err)
+			testkit.Contains(t, string(text), "void Made")
+			_, err = runner.Expand(t.Context(), p.tool, p.complete(compile.Job{Source: "wrong.hlsl"}), depgraph.NewSnapshot(p.dir, nil))
+			testkit.Contains(t, fmt.Sprint(err), "wrong.hlsl:1", "nowhere.h")
+		}
+	})
+}

@@ -10,11 +10,6 @@ import (
 // finish checks and mends what a compiler made, and puts it in the result.
 func finish(result *Result, job *Job, raw rawResult, read *reader) error {
 	backend := job.Compiler.backend()
-	if backend.refuse != nil {
-		if err := backend.refuse(job, read); err != nil {
-			return err
-		}
-	}
 	if job.Format == DXIL {
 		return finishDXIL(result, job, raw)
 	}

@@ -2,6 +2,7 @@ package compile_test
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -14,7 +15,7 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-// project is a folder with a compiler on both paths.
+// project is a folder with a compiler, which runs in workers and as the executable.
 type project struct {
 	t                   *testing.T
 	dir                 string
@@ -59,7 +60,7 @@ func (p *project) runOn(runner *compile.Runner, job compile.Job) *compile.Result
 	return result
 }
 
-// run compiles on both paths, which must agree.
+// run compiles with a worker and with the executable, which must agree.
 func (p *project) run(job compile.Job) *compile.Result {
 	p.t.Helper()
 	if problem := p.complete(job).Check(); problem != nil {
@@ -71,9 +72,11 @@ func (p *project) run(job compile.Job) *compile.Result {
 	}
 	executable := p.runOn(p.executable, job)
 	testkit.Same(p.t, "the library's messages", workers.Diagnostics.Error(), executable.Diagnostics.Error())
-	if workers.Code != nil && !slices.Equal(workers.Code, executable.Code) {
+	if job.Format == compile.SPIRV && workers.Code != nil && !slices.Equal(workers.Code, executable.Code) {
 		testkit.Same(p.t, "the library's output", testkit.Disassemble(p.t, testkit.Words(p.t, workers.Code)), testkit.Disassemble(p.t, testkit.Words(p.t, executable.Code)))
-		p.t.Fatal("the two paths give different bytes")
+	}
+	if !slices.Equal(workers.Code, executable.Code) || !reflect.DeepEqual(workers.PDB, executable.PDB) {
+		p.t.Fatal("the worker and the executable give different bytes")
 	}
 	return workers
 }

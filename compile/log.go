@@ -64,8 +64,14 @@ func attachNotes(flat diag.List) (list diag.List) {
 }
 
 // diagnose turns what a compiler printed into diagnostics, with an error exactly if the job failed.
-func diagnose(j *Job, raw rawResult, read *reader) diag.List {
+func diagnose(t task, raw rawResult, read *reader) diag.List {
+	j := t.Job
 	backend, log := j.Compiler.backend(), strings.TrimSpace(unplace(raw.Log))
+	if backend.refuse != nil && !t.preprocess {
+		if err := backend.refuse(j, read); err != nil {
+			return diag.From(err) // the compiler's own errors may only follow from it
+		}
+	}
 	if log == "" && !raw.Failed {
 		return nil
 	}

@@ -1,6 +1,9 @@
 package compile
 
-import "testing"
+import (
+	"bytes"
+	"testing"
+)
 
 func TestLogForms(t *testing.T) {
 	for _, c := range []struct {
@@ -12,6 +15,8 @@ func TestLogForms(t *testing.T) {
 		{Glslc, "a.frag:5: warning: 'x' : note: odd\n1 warning generated.\n", "a.frag:5: warning: 'x' : note: odd"},
 		{Glslc, "glslc: error: unknown argument: '-z'\n", "error: unknown argument: '-z'"},
 		{Slangc, "a.slang(3): error 30015: undefined identifier 'x'.\nfloat y = x;\n          ^\n", "a.slang:3: error: undefined identifier 'x'. [E30015]"},
+		{Slangc, "a.slang(0): error 38000: no function found matching entry point name 'f'\n", "a.slang: error: no function found matching entry point name 'f' [E38000]"},
+		{Slangc, "(0): error 52002: could not find a suitable pass-through compiler for 'dxc'.\n", "error: could not find a suitable pass-through compiler for 'dxc'. [E52002]"},
 	} {
 		if got := c.compiler.backend().parseLog(c.log).Error(); got != c.want {
 			t.Errorf("%q reads as\n%s\nwant\n%s", c.log, got, c.want)
@@ -30,5 +35,39 @@ func FuzzLog(f *testing.F) {
 				}
 			}
 		}
+	})
+}
+
+func TestPathsComeBackFromTheCompiler(t *testing.T) {
+	for seen, want := range map[string]string{
+		place("/sdk/a.h") + ":3: error":                                         "/sdk/a.h:3: error",
+		`.\shaderbuild-absolute\C\sdk\a.h`:                                      `C:/sdk\a.h`,
+		"shaderbuild-absolute/net/host/a.h":                                     "//host/a.h",
+		" --> /tmp/my dir/" + workingFolder() + "/a.h:1:2":                      " --> a.h:1:2",
+		"/w/" + workingFolder() + "/" + place("/sdk/a.h"):                       "/sdk/a.h",
+		`C:\Users\A B\` + mirrorFolder + `\_\_\_\_\_\_\_\_\_\_\_\_\_\_\_\b\a.h`: "../b/a.h",
+	} {
+		if got := unplace(seen); got != want {
+			t.Errorf("%s comes back as %s, want %s", seen, got, want)
+		}
+	}
+}
+
+func FuzzFeed(f *testing.F) {
+	f.Add("#pragma once\n#ifndef A\n#define A <b>\n#include \"a\\b\"\n#endif\n[shader(\"x\")]")
+	f.Add("#pragma once [shader(x)]\n#include <a\\b> [shader(\nx)]")
+	f.Fuzz(func(t *testing.T, text string) {
+		read := newReader(view{shelf: &shelf{Files: oneFile(text)}})
+		job := &Job{Compiler: Glslc, Language: HLSL, Source: "empty"}
+		fed, _ := newFeed(read, job, false).text("empty")
+		original := read.file("empty")
+		added := 0
+		if o := original.outline(); len(o.once) > 0 && !o.version {
+			added = 4
+		}
+		if got, want := bytes.Count(fed, []byte("\n")), bytes.Count(original.text, []byte("\n"))+added; got != want {
+			t.Errorf("%q has %d lines, want %d", fed, got, want)
+		}
+		newTrial(newIncludeGraph(job, read))
 	})
 }

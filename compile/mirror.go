@@ -31,7 +31,7 @@ func workingFolder() string { return mirrorFolder + strings.Repeat("/_", mirrorD
 // fillMirror gives a command the files that the reader has found.
 func fillMirror(cmd *Command, job *Job, read *reader) error {
 	m := &mirror{read: read, inputs: map[string]Input{}, folders: map[string]bool{cmd.Dir: true}}
-	m.linked = slices.ContainsFunc(read.asked, m.goesUpThroughLink)
+	m.linked = slices.ContainsFunc(read.asked, read.goesUpThroughLink)
 	text := newFeed(read, job.placed(), read.lenient).text
 	for name := range read.files() {
 		at := path.Join(m.enter(depgraph.Dir(name)), path.Base(name))
@@ -41,7 +41,7 @@ func fillMirror(cmd *Command, job *Job, read *reader) error {
 		}
 	}
 	for _, name := range read.asked { // a link on the way to a missing file also decides that it is missing
-		if m.goesUpThroughLink(name) {
+		if read.goesUpThroughLink(name) {
 			m.enter(depgraph.Dir(name))
 		}
 	}
@@ -51,22 +51,6 @@ func fillMirror(cmd *Command, job *Job, read *reader) error {
 	cmd.Inputs = slices.SortedFunc(maps.Values(m.inputs), func(a, b Input) int { return strings.Compare(a.Path, b.Path) })
 	cmd.Folders = slices.Sorted(maps.Keys(m.folders))
 	return m.err
-}
-
-// goesUpThroughLink reports whether a ".." in a name leads elsewhere than it seems to.
-func (m *mirror) goesUpThroughLink(name string) bool {
-	if path.Clean(name) == name {
-		return false
-	}
-	for dir := depgraph.Dir(name); depgraph.Dir(dir) != dir; dir = depgraph.Dir(dir) {
-		if path.Base(dir) != ".." || path.Clean(dir) == dir {
-			continue
-		}
-		if identity := m.read.identify(dir); identity != "" && identity != m.read.identify(path.Clean(dir)) {
-			return true
-		}
-	}
-	return false
 }
 
 // enter makes every folder on the way to one, and returns where that one is.

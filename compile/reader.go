@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
+	"path"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 )
@@ -78,6 +79,22 @@ func (r *reader) identify(name string) string {
 	r.identified = append(r.identified, actual)
 	identity, _ := r.shelf.Identify(actual) // what cannot be reached is the same as nothing else
 	return identity
+}
+
+// goesUpThroughLink reports whether a ".." in a name leads elsewhere than it seems to.
+func (r *reader) goesUpThroughLink(name string) bool {
+	if path.Clean(name) == name {
+		return false
+	}
+	for dir := depgraph.Dir(name); depgraph.Dir(dir) != dir; dir = depgraph.Dir(dir) {
+		if path.Base(dir) != ".." || path.Clean(dir) == dir {
+			continue
+		}
+		if identity := r.identify(dir); identity != "" && identity != r.identify(path.Clean(dir)) {
+			return true
+		}
+	}
+	return false
 }
 
 // readBefore returns the text of a file that the run has read.

@@ -113,7 +113,7 @@ func (r *Runner) attempt(ctx context.Context, t task, read *reader) (*Result, er
 	case read.err != nil:
 		result.Transient, err = true, read.err // another program may have had the file locked
 	case err == nil:
-		result.Diagnostics = diagnose(job, raw, read)
+		result.Diagnostics = diagnose(t, raw, read)
 	}
 	switch {
 	case err != nil || result.Diagnostics.Failed():
@@ -229,7 +229,7 @@ func (r *Runner) worker(ctx context.Context, tool *Tool, job *Job) (*worker, err
 	case tool.Library == "":
 		return nil, tool.noLibrary
 	case job.Compiler.backend().needsExecutable(job):
-		return nil, errors.New("the job has flags that only the executable takes")
+		return nil, errors.New("only the executable can take the job, with its flags")
 	}
 	return r.pool.acquire(ctx, tool, r.Root)
 }

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,15 +19,12 @@ func slangcBackend() *backend {
 		equip:       equipSlangc,
 		versionFlag: "-v",
 
-		check:       checkSlangc,
-		args:        slangcArgs,
-		commandLine: slangcCommandLine,
-		// These open files behind the library's file system.
-		needsExecutable: func(j *Job) bool {
-			return slices.ContainsFunc(j.Flags, func(flag string) bool { return flag == "-r" || flag == "-load-core-module" || flag == "-file-system" })
-		},
-		libraryFormats: [2]bool{DXIL: true},
-		load:           loadSlang,
+		check:           checkSlangc,
+		args:            slangcArgs,
+		commandLine:     slangcCommandLine,
+		needsExecutable: slangcNeedsExecutable,
+		libraryFormats:  [2]bool{DXIL: true},
+		load:            loadSlang,
 
 		imports: slangImports,
 
@@ -44,7 +42,7 @@ func slangcBackend() *backend {
 				hint: "slangc makes DXIL with dxc's library: put dxc on PATH, or its dxcompiler library beside Slang's own",
 			},
 		},
-		refuse: refuseShiftedBindings,
+		refuse: refuseForSlangc,
 		mend:   mendSlangc,
 	}
 }
@@ -113,6 +111,22 @@ func slangcCommandLine(t task) []string {
 		return append(args, "-E")
 	}
 	return append(args, "-o", codeFile)
+}
+
+func slangcNeedsExecutable(j *Job) bool {
+	opensFilesItself := func(flag string) bool { return flag == "-r" || flag == "-load-core-module" || flag == "-file-system" }
+	return slices.ContainsFunc(j.Flags, opensFilesItself) || j.IsLibrary() // which it writes only to a file
+}
+
+// refuseForSlangc knows that slangc looks for "link/../a.h" where the link leads, and then reads "a.h".
+func refuseForSlangc(j *Job, read *reader) error {
+	for name := range read.files() {
+		if read.goesUpThroughLink(name) {
+			return diag.Errorf(diag.Place{File: j.Source}, "slangc would read %s in place of %s, since that goes up from a symbolic link", path.Clean(name), name).
+				WithHint("name the link's target in the include path, in place of the link")
+		}
+	}
+	return refuseShiftedBindings(j, read)
 }
 
 // slangImports lists each way in which Slang spells a module's name as a file.

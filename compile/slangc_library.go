@@ -37,10 +37,9 @@ type slang struct {
 	home                     string // the executable's folder, which it searches for modules
 	fileSystem, blob, writer []uintptr
 
-	feed       *feed
-	identities map[string]string // the first name of each file, by what Slang was told is its identity
-	output     []byte
-	arena      native.Arena
+	feed   *feed
+	output []byte
+	arena  native.Arena
 }
 
 func loadSlang(tool *Tool) (library, error) {
@@ -97,10 +96,7 @@ func (s *slang) makeTables() {
 			return ifExists(name, func(text []byte) uintptr { return give(out, string(text)) })
 		},
 		func(_, name, out uintptr) uintptr { // getFileUniqueIdentity
-			if identity, ok := s.identify(native.String(name)); ok {
-				return give(out, identity)
-			}
-			return slangNotFound
+			return ifExists(name, func([]byte) uintptr { return give(out, canonical(name)) })
 		},
 		func(_, fromType, from, name, out uintptr) uintptr { // calcCombinedPath
 			dir := depgraph.Normalize(native.String(from))
@@ -128,20 +124,8 @@ func (s *slang) makeTables() {
 		nothing, nothing, nothing) // flush, isConsole, setMode
 }
 
-// identify returns a name that all paths to a file share, and no other file has. Debug info
-// shows it, so it is a clean path unless a link makes that the name of another file.
-func (s *slang) identify(name string) (string, bool) {
-	first, found := s.feed.firstName(name)
-	clean := path.Clean(first)
-	if owner, taken := s.identities[clean]; taken && owner != first {
-		return first + "/.", found
-	}
-	s.identities[clean] = first
-	return clean, found
-}
-
 func (s *slang) run(j *Job, preprocess bool, feed *feed) rawResult {
-	s.feed, s.identities, s.output = feed, map[string]string{}, nil
+	s.feed, s.output = feed, nil
 	a := &s.arena
 	defer a.Free()
 	request := s.createRequest.Call(s.session)

@@ -146,7 +146,8 @@ func TestJSONInTheDocs(t *testing.T) {
 
 func TestLinksInTheDocs(t *testing.T) {
 	for _, page := range pages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(string(testkit.Read(t, testkit.Root(), page)), -1) {
+		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(string(testkit.Read(t, testkit.Root(), page)), "")
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(prose, -1) {
 			target := filepath.Join(testkit.Root(), page)
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(target), link[1])

@@ -51,7 +51,7 @@ func (c *catalog) addPipeline(p *stages.Pipeline) error {
 	for i, axis := range p.Axes {
 		axes[i] = axis.Axis
 	}
-	h := c.addHandle(manifest.Identifier(p.Name)+"_pipeline", p.Key, axes)
+	h := c.addHandle(p.Name+"_pipeline", p.Key, axes)
 	h.isPipeline = true
 	for i, axis := range p.Axes {
 		if axis.IsRows() { // each stage may have its own

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"math/bits"
 	"sort"
 )
 
@@ -494,17 +495,22 @@ func (d *decoder) put(at int, word uint32) int {
 
 // text writes a string as SPIR-V has it: with its NUL, and zeros up to a whole word.
 func (d *decoder) text(in *cursor, at int) int {
-	if in.at > len(in.data) || at > len(d.words) {
-		return len(d.words) + 1
-	}
-	text, _ := cutText(in.data[in.at:])
-	in.at += len(text) + 1
-	for ; len(text) >= 4; text = text[4:] {
-		at = d.put(at, binary.LittleEndian.Uint32(text))
+	for ; at < len(d.words) && in.at+4 <= len(in.data); at, in.at = at+1, in.at+4 {
+		word := binary.LittleEndian.Uint32(in.data[in.at:])
+		if zeros := (word - 0x01010101) &^ word & 0x80808080; zeros != 0 {
+			length := bits.TrailingZeros32(zeros) / 8
+			in.at += length + 1
+			return d.put(at, word&(1<<(8*length)-1))
+		}
+		d.words[at] = word
 	}
 	var word uint32
-	for i, b := range text {
-		word |= uint32(b) << (8 * i)
+	for shift := 0; shift < 32; shift += 8 {
+		b := in.next()
+		if b == 0 {
+			break
+		}
+		word |= b << shift
 	}
 	return d.put(at, word)
 }

@@ -1,8 +1,9 @@
 // Command dev sets up what a task needs on this machine, and runs it from the root of the checkout.
 //
 //	go run ./internal/tools/dev examples [FLAGS]   build the examples
-//	go run ./internal/tools/dev test [FLAGS]       run the tests
-//	go run ./internal/tools/dev lint               gofmt, go vet for three systems, golangci-lint, generated tables
+//	go run ./internal/tools/dev test [FLAGS]       run the tests, and say which skipped and why
+//	go run ./internal/tools/dev race [FLAGS]       run the tests of builds and watch mode under the race detector
+//	go run ./internal/tools/dev lint               gofmt, go vet for three systems, golangci-lint, actionlint, generated tables
 //	go run ./internal/tools/dev bench [FLAGS]      run the benchmarks
 //	go run ./internal/tools/dev release VERSION    write the archives to dist/
 package main
@@ -22,9 +23,9 @@ import (
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("dev: ")
-	tasks := map[string]func(args []string) error{"examples": examples, "test": test, "lint": lint, "bench": bench, "release": release}
+	tasks := map[string]func(args []string) error{"examples": examples, "test": test, "race": race, "lint": lint, "bench": bench, "release": release}
 	if len(os.Args) < 2 || tasks[os.Args[1]] == nil {
-		log.Fatal("usage: dev examples | test | lint | bench | release VERSION")
+		log.Fatal("usage: dev examples | test | race | lint | bench | release VERSION")
 	}
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err == nil {
@@ -57,21 +58,6 @@ func examples(args []string) error {
 	return run("go", append([]string{"run", "./cmd/shaderbuild", "--validate"}, args...)...)
 }
 
-func test(args []string) error {
-	if err := setUp(true); err != nil {
-		return err
-	}
-	for _, compiler := range []string{"dxc", "slangc"} {
-		if !onPath(compiler) {
-			defer log.Printf("not run live: %s is not on PATH, so its tests replay recordings", compiler)
-		}
-	}
-	if os.Getenv("VULKAN_SDK") == "" {
-		defer log.Print("the system's packages were used; tests that need newer ones skip, and -v lists them")
-	}
-	return run("go", append([]string{"test", "-count=1", "-timeout=30m", "./..."}, args...)...)
-}
-
 func bench(args []string) error {
 	if err := setUp(true); err != nil {
 		return err
@@ -84,7 +70,7 @@ func lint([]string) error {
 	if err != nil || len(unformatted) > 0 {
 		return errors.Join(err, fmt.Errorf("gofmt would change:\n%s", unformatted))
 	}
-	tools, err := condaEnvironment("lint", "golangci-lint=2.12", grammarPackage)
+	tools, err := condaEnvironment("lint", "golangci-lint=2.12", "actionlint", grammarPackage)
 	if err != nil {
 		return err
 	}
@@ -92,7 +78,8 @@ func lint([]string) error {
 		target := []string{"GOOS=" + system.os, "GOARCH=" + system.arch}
 		err = errors.Join(err, runWith(target, "go", "build", "./..."), runWith(target, "go", "vet", "./..."))
 	}
-	return errors.Join(err, run(filepath.Join(tools, "bin", "golangci-lint"), "run"), run("go", "mod", "tidy", "-diff"), checkGrammar(tools))
+	return errors.Join(err, run(filepath.Join(tools, "bin", "golangci-lint"), "run"), run(filepath.Join(tools, "bin", "actionlint")),
+		run("go", "mod", "tidy", "-diff"), checkGrammar(tools))
 }
 
 // checkGrammar makes sure that the tables of package spirv are what the pinned grammar gives.

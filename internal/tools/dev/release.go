@@ -20,7 +20,10 @@ var systems = []struct{ os, arch string }{
 }
 
 // shipped are the files beside the executable.
-var shipped = []string{"README.md", "LICENSE", "CHANGELOG.md", "cmake/Shaderbuild.cmake", "manifest/shaderbuild.schema.json"}
+var shipped = []string{
+	"README.md", "LICENSE", "CHANGELOG.md", "cmake/Shaderbuild.cmake", "manifest/shaderbuild.schema.json",
+	"link/pack/shaderbuild_pack.h", "link/pack/shaderbuild_reflection.h",
+}
 
 func release(args []string) error {
 	flags := flag.NewFlagSet("release", flag.ExitOnError)

@@ -13,6 +13,7 @@ type decoder struct {
 	start, at, end int
 	bound          ID
 	dense          map[ID]ID // set when ids are renumbered
+	ahead          []uint32  // the words that use an id before its definition
 	visit          func([]Capability, []string)
 }
 
@@ -55,7 +56,7 @@ func (d *decoder) operands(list []operand) error {
 		for more := true; more; more = o.count == repeated && d.at < d.end {
 			var err error
 			if o.shape <= shapeResult {
-				err = d.id()
+				err = d.id(o.shape)
 				if o.shape == shapeScope && d.visit != nil {
 					d.visitScope(d.m.Def(d.m.words[d.at-1]))
 				}
@@ -78,7 +79,7 @@ func (d *decoder) visitScope(scope Inst) {
 	}
 }
 
-func (d *decoder) id() error {
+func (d *decoder) id(role shape) error {
 	if d.at >= d.end {
 		return errShort
 	}
@@ -96,7 +97,11 @@ func (d *decoder) id() error {
 		if d.dense[id] == 0 {
 			d.dense[id] = ID(len(d.dense) + 1)
 		}
-		d.m.words[at] = d.dense[id]
+		id = d.dense[id]
+		d.m.words[at] = id
+	}
+	if role != shapeResult && d.m.defs[id] == 0 {
+		d.ahead = append(d.ahead, uint32(at))
 	}
 	return nil
 }
@@ -138,7 +143,7 @@ func (d *decoder) operand(o operand) error {
 			return errors.New("the selector is not an integer defined earlier")
 		}
 		d.at += 1 + int(selector[2]/33)
-		return d.id()
+		return d.id(shapeID)
 	case shapeIDWord:
 		return d.operands([]operand{{shape: shapeID}, {shape: shapeWord}})
 	case shapeIDPair:

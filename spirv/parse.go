@@ -87,6 +87,7 @@ func ParseWords(words []uint32) (*Module, error) {
 		p.dense = map[ID]ID{}
 	}
 	m.defs = make([]uint32, min(int(m.Bound()), len(words)))
+	p.ahead = make([]uint32, 0, 128)
 	if err := p.instructions(); err != nil {
 		return nil, err
 	}
@@ -239,12 +240,20 @@ func sectionOf(op Op, info *instructionInfo) Section {
 func (p *parser) checkReferences() error {
 	m := p.m
 	globals := m.Span(SectionGlobals)
-	for at, isID := range m.isID {
-		if isID && m.defs[m.words[at]] == 0 {
-			return &Error{at, fmt.Sprintf("id %d is never defined; the module may be truncated", p.original(m.words[at]))}
+	for _, at := range p.ahead {
+		if m.defs[m.words[at]] == 0 {
+			return &Error{int(at), fmt.Sprintf("id %d is never defined; the module may be truncated", p.original(m.words[at]))}
 		}
 	}
+	ahead := p.ahead
 	for offset, in := range m.In(globals) {
+		for len(ahead) > 0 && int(ahead[0]) < offset {
+			ahead = ahead[1:]
+		}
+		looksAhead := len(ahead) > 0 && int(ahead[0]) < offset+len(in)
+		if !looksAhead && in.Op() != OpTypeForwardPointer {
+			continue
+		}
 		if op := in.Op(); op.IsExtInst() {
 			continue
 		} else if op == OpTypeForwardPointer {

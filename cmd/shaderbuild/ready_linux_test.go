@@ -81,6 +81,20 @@ func TestWhatIsInUseComesFirstAndWaitsForNothingElse(t *testing.T) {
 	s.awaitValue(3)
 }
 
+func TestARequestWhileTheManifestIsBrokenIsServedOnceItIsMended(t *testing.T) {
+	s := startWatch(t, nil)
+	s.awaitValue(1)
+	s.replace("shaderbuild.toml", "[shader")
+	s.awaitError("table name")
+	s.ask("a_comp")
+	s.awaitError("table name")
+	time.Sleep(100 * time.Millisecond) // time for many needless builds
+	s.replace("shaderbuild.toml", watchManifest)
+	if build := s.awaitReady("[{a_comp added true}]").Build; build > 6 {
+		t.Errorf("it took %d builds", build)
+	}
+}
+
 func TestEveryReadyPackIsOfOneStateOfTheSources(t *testing.T) {
 	const shaders, rounds, savesEach = 4, 4, 12
 	random := rand.New(rand.NewPCG(1, 2))

@@ -161,6 +161,9 @@ func (b *Builder) finish(v *view, log *journal, report *Report, err error) {
 	report.Diagnostics = append(report.Diagnostics, diag.From(err)...).Merged()
 	_, report.Passing = errors.AsType[passing](err)
 	b.watched = b.watchedAfter(v, report)
+	if v.served.Load() == nil {
+		b.hot.putOff()
+	}
 	b.resolver.EndBuild()
 	if !b.Watch {
 		b.Save()

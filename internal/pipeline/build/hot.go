@@ -43,6 +43,13 @@ func (s *served) outdated() bool {
 	return false
 }
 
+// putOff notes the requests that a build failed too early to serve, so that they do not start one build after another.
+func (h *hot) putOff() {
+	if h.served.folder != "" {
+		h.plan, h.served.requests = nil, h.served.folder.Requests()
+	}
+}
+
 func (h *hot) tidy() {
 	if len(h.modules) > 0 {
 		h.served.folder.Tidy()

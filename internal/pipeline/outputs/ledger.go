@@ -11,7 +11,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,23 +77,24 @@ func readLedger(root, out string) (ledger, error) {
 	tag := hex.EncodeToString(hash[:4])
 	path := StatePath(out, "outputs-"+tag+".json")
 
-	l, hash := decodeLedger(depgraph.OSPath(root, path))
-	l.Project, l.tag, l.file = back, tag, depgraph.Dep{Kind: depgraph.Binary, Path: path, Hash: hash}
-	if l.Version > ledgerVersion {
+	data, err := os.ReadFile(depgraph.OSPath(root, path))
+	l := decodeLedger(data)
+	l.Project, l.tag, l.file = back, tag, depgraph.Dep{Kind: depgraph.Binary, Path: path}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return l, nil
+	case l.Version > ledgerVersion:
 		return l, fmt.Errorf("a later release of shaderbuild wrote %s; update, or delete that file", path)
 	}
-	return l, nil
+	l.file.Hash = sha256.Sum256(data)
+	return l, err
 }
 
-func decodeLedger(name string) (l ledger, hash [sha256.Size]byte) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return l, hash
-	}
+func decodeLedger(data []byte) (l ledger) {
 	if json.Unmarshal(data, &l) != nil {
 		l.Files = nil
 	}
-	return l, sha256.Sum256(data)
+	return l
 }
 
 // write replaces the ledger's list, and returns the ledger's new state.
@@ -112,7 +115,8 @@ type claim struct {
 // claimsOf returns what the ledger in the file name lists, by [claimKey], if it is
 // of a project other than the one in root, and that project is still there.
 func claimsOf(name, root string) map[string]claim {
-	l, _ := decodeLedger(name)
+	data, _ := os.ReadFile(name) // what cannot be read claims nothing
+	l := decodeLedger(data)
 	project := filepath.Clean(depgraph.OSPath(filepath.Dir(filepath.Dir(name)), l.Project))
 	if _, err := os.Stat(filepath.Join(project, manifest.FileName)); l.Project == "" || err != nil || depgraph.SameFile(project, root) {
 		return nil

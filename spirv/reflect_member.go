@@ -49,14 +49,20 @@ func widest(members []Member) (bytes uint32) {
 	return bytes
 }
 
-// Unwrapped looks through the structs in which slangc stores arrays and matrices.
+const matrixWrapper, arrayWrapper = "_MatrixStorage_", "_Array_"
+
+// IsWrapper reports whether a struct is one in which slangc stores an array or a matrix.
+func IsWrapper(typeName string) bool {
+	return strings.HasPrefix(typeName, matrixWrapper) || strings.HasPrefix(typeName, arrayWrapper)
+}
+
+// Unwrapped gives the member as the source declares it, without any wrapper.
 func (m Member) Unwrapped() Member {
-	isMatrix := strings.HasPrefix(m.Type, "_MatrixStorage_")
-	if !isMatrix && !strings.HasPrefix(m.Type, "_Array_") || len(m.Members) != 1 || len(m.Members[0].Array) == 0 {
+	if !IsWrapper(m.Type) || len(m.Members) != 1 || len(m.Members[0].Array) == 0 {
 		return m
 	}
 	data := m.Members[0].Unwrapped()
-	if isMatrix && data.Shape.Columns == 1 {
+	if strings.HasPrefix(m.Type, matrixWrapper) && data.Shape.Columns == 1 {
 		// Slang's rows are SPIR-V's columns.
 		data.Shape.Columns, data.MatrixStride, data.RowMajor = data.Array[0], data.ArrayStride, strings.Contains(m.Type, "_ColMajor")
 		if data.RowMajor {

@@ -22,7 +22,11 @@ func CheckBindings(job *compile.Job, r *spirv.Reflection) diag.List {
 	var found diag.List
 	for i := range r.Bindings {
 		b := &r.Bindings[i]
-		if b.Type != spirv.Mutable || canShare(b.Aliases) {
+		if b.Aliases == nil {
+			continue
+		}
+		if canShare(b.Aliases) {
+			found = append(found, checkInAndOut(job, r, i)...)
 			continue
 		}
 		d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and one descriptor cannot serve them all", spellViews(b.Aliases), b.Set, b.Binding)
@@ -33,6 +37,22 @@ func CheckBindings(job *compile.Job, r *spirv.Reflection) diag.List {
 		found = append(found, d)
 	}
 	return found
+}
+
+// checkInAndOut warns of a t and a u register that are both storage buffers. Vulkan allows
+// that alias, but without a shift it is far more likely an input and an output that collide.
+func checkInAndOut(job *compile.Job, r *spirv.Reflection, binding int) diag.List {
+	b, touched := &r.Bindings[binding], touchedViews(r, binding)
+	if job.Language == compile.GLSL || isShifted(job) || b.Type != spirv.StorageBuffer || b.Count != 1 || oneRegisterClass(touched) {
+		return nil
+	}
+	d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and so are one buffer", spellViews(touched), b.Set, b.Binding)
+	d.Severity, d.Hint = diag.Warning, collisionFix(job, r, b)
+	return diag.List{d}
+}
+
+func isShifted(job *compile.Job) bool {
+	return slices.ContainsFunc(job.Shifts, func(s compile.Shift) bool { return s.By != 0 })
 }
 
 func touchedViews(r *spirv.Reflection, binding int) (touched []spirv.View) {
@@ -104,7 +124,7 @@ func collisionFix(job *compile.Job, r *spirv.Reflection, b *spirv.Binding) strin
 		return ownBinding
 	}
 	shift := roomyShift(r)
-	if slices.ContainsFunc(job.Shifts, func(s compile.Shift) bool { return s.By != 0 }) {
+	if isShifted(job) {
 		return "the shifts leave too little room between the register classes; set " + shift + " in the manifest, or change a [[vk::binding]]"
 	}
 	return "Vulkan has one range of bindings for t, s, b and u registers; add " + shift + " to the manifest, or give each its own [[vk::binding]]"

@@ -29,6 +29,8 @@ float4 main(float2 uv : TEXCOORD0) : SV_Target { return image.Sample(smooth, uv)
 			"p.hlsl: error: image (sampled image), Tint (uniform buffer) and smooth (sampler) share set 0, binding 0", "add shift = { t = 0, s = 128, b = 256, u = 384 }")
 		expect(t, stages.CheckBindings(job, hlsl(t, "ps", source, "-DTINT", "-fvk-s-shift", "128", "all", "-fvk-b-shift", "256", "all")))
 		expect(t, stages.CheckBindings(job, hlsl(t, "ps", source, "-DPAIRS")), "error: images (sampled image[2]) and targets (storage image[2])", "s = 256, b = 512, u = 768")
+		expect(t, stages.CheckBindings(job, hlsl(t, "cs", `StructuredBuffer<int> before : register(t0); RWStructuredBuffer<int> after : register(u0);
+[numthreads(1, 1, 1)] void main() { after[0] = before[1]; }`)), "warning: after (storage buffer) and before (storage buffer) share set 0, binding 0, and so are one buffer", "add shift")
 	})
 }
 

@@ -21,7 +21,13 @@ func compareBindings(a, b side) (found []finding) {
 			continue
 		}
 		y := &b.reflection.Bindings[j]
-		if x.Type == y.Type && x.Type != spirv.Mutable || !canShare(x.Views()) || !canShare(y.Views()) {
+		if x.Type == y.Type && x.Aliases == nil && y.Aliases == nil {
+			if a.reflection.IsTouched(i) && b.reflection.IsTouched(j) {
+				found = append(found, compareContents(a, b, x, y)...)
+			}
+			continue
+		}
+		if !canShare(x.Views()) || !canShare(y.Views()) {
 			continue // CheckBindings speaks of what is wrong within one stage
 		}
 		views := slices.Concat(x.Views(), y.Views())
@@ -40,7 +46,55 @@ func compareBindings(a, b side) (found []finding) {
 	return found
 }
 
-// leaf is a member that is not a struct.
+// compareContents checks what two stages expect of one descriptor. Vulkan allows any difference, so only
+// those count that cannot be meant: a member that has moved, and an image that no one view can be.
+func compareContents(a, b side, x, y *spirv.Binding) []finding {
+	place := fmt.Sprintf("set %d, binding %d", x.Set, x.Binding)
+	if p, q, moved := movedMember(x.Members, y.Members, "", 0); moved {
+		return []finding{{diag.Error, fmt.Sprintf("the buffer at %s has %v in %s, but %v in %s", place, &p, a.Name, &q, b.Name),
+			"declare the buffer once, in a header that both stages include"}}
+	}
+	if x.Image != nil && x.Count == 1 && y.Count == 1 && spellImage(x.Image) != spellImage(y.Image) {
+		return []finding{{diag.Warning, fmt.Sprintf("%s is %s (%s) in %s, but %s (%s) in %s", place, x.Name, spellImage(x.Image), a.Name, y.Name, spellImage(y.Image), b.Name), ownBinding}}
+	}
+	return nil
+}
+
+func spellImage(image *spirv.Image) string {
+	text := image.Dim
+	if image.Multisampled {
+		text += " multisampled"
+	}
+	if image.Arrayed {
+		text += " array"
+	}
+	return text + " of " + string(image.SampledType)
+}
+
+// movedMember finds a member that two structs, which start at one offset, both name and lay out differently.
+func movedMember(xs, ys []spirv.Member, path string, start uint32) (x, y leaf, moved bool) {
+	byName := make(map[string]int, len(ys))
+	for i := range ys {
+		byName[ys[i].Name] = i
+	}
+	for i := range xs {
+		j, named := byName[xs[i].Name]
+		if !named || xs[i].Name == "" && len(xs)+len(ys) > 2 { // a structured buffer is one member without a name
+			continue
+		}
+		x, y = leaf{xs[i].Unwrapped(), path + xs[i].Name}, leaf{ys[j].Unwrapped(), path + xs[i].Name}
+		x.Offset, y.Offset = start+x.Offset, start+y.Offset
+		if !sameBytes(&x, &y) {
+			return x, y, true
+		}
+		if x, y, moved = movedMember(x.Members, y.Members, dotted(x.path), x.Offset); moved {
+			return x, y, true
+		}
+	}
+	return x, y, false
+}
+
+// leaf is a member, with its place in the whole block.
 type leaf struct {
 	spirv.Member        // with Offset from the start of the block
 	path         string // of names, from the block down
@@ -97,6 +151,9 @@ func elements(m *spirv.Member) func(yield func(string, uint32) bool) {
 
 // end gives where the last scalar of a leaf ends.
 func (l *leaf) end() uint32 {
+	if l.IsStruct() {
+		return l.Offset + l.Size
+	}
 	shape := l.Stored()
 	end := l.Offset + (shape.Columns-1)*l.MatrixStride + shape.Rows*shape.Bytes
 	for level, length := range l.Array {

@@ -139,7 +139,9 @@ func (g *gathered) roots(l *spirv.Layout) (roots []root) {
 		add(l.ShaderRecord, "ShaderRecord", 0, 0)
 	}
 	for i := range l.Pointees {
-		add(&l.Pointees[i].Block, "", l.Pointees[i].Stride, 0)
+		if p := &l.Pointees[i]; !spirv.IsWrapper(p.TypeName) {
+			add(&p.Block, "", p.Stride, 0)
+		}
 	}
 	return roots
 }

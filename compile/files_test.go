@@ -56,7 +56,7 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	}
 	each(t, files, func(t *testing.T, p *project) {
 		if string(testkit.Read(t, p.dir, "first/V.h")) == string(testkit.Read(t, p.dir, "first/V.H")) {
-			t.Skip("the file system ignores letter case")
+			t.Skip("not run live: the file system ignores letter case")
 		}
 		testkit.Contains(t, p.text(compile.Job{Source: "exact.hlsl", Include: []string{"first", "second"}}), " 33\n")
 		testkit.Contains(t, p.run(compile.Job{Source: "ambiguous.hlsl"}).Diagnostics.Error(), "V.H or V.h, which differ only in letter case")

@@ -73,13 +73,10 @@ func FindFor(ctx context.Context, c Compiler, format Format, path string, verdic
 	if err != nil {
 		return nil, err
 	}
-	backend := c.backend()
-	if path == "" && backend.someBuildsLack {
+	if path == "" && c.backend().someBuildsLack {
 		tool = firstAble(ctx, tool, format, verdicts)
 	}
-	if backend.equip != nil {
-		backend.equip(tool, format, func() (*Tool, error) { return FindFor(ctx, DXC, format, "", verdicts) })
-	}
+	tool.Equip(format, func() (*Tool, error) { return FindFor(ctx, DXC, format, "", verdicts) })
 	return tool, nil
 }
 
@@ -131,11 +128,6 @@ func (t *Tool) Try(ctx context.Context, format Format) error {
 	return result.Diagnostics
 }
 
-// Makes reports whether any copy of the compiler can make a format.
-func (c Compiler) Makes(format Format) bool {
-	return format == SPIRV || c.backend().libraryFormats[DXIL]
-}
-
 // oneFile is [Files] in which the source is all there is.
 type oneFile string
 
@@ -147,12 +139,6 @@ func (f oneFile) Read(name string) ([]byte, error) {
 }
 func (oneFile) Spell(name string) (string, error)    { return name, nil }
 func (oneFile) Identify(name string) (string, error) { return name, nil }
-
-// Unpacked describes a compiler for Linux on some architecture, such as "amd64", that lies on a
-// machine of any kind. It is for a [Launcher] to run elsewhere, with the files of [Tool.Layout].
-func Unpacked(c Compiler, executable, architecture string) (*Tool, error) {
-	return inspect(c, executable, system{"linux", architecture, nil})
-}
 
 // system is what a compiler runs on.
 type system struct {

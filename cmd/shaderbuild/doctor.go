@@ -3,97 +3,201 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/compile/download"
+	"github.com/shaderbuild/shaderbuild/compile/remote"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
 func doctorCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "doctor",
-		Short:   "Show the compilers found, whether the tuned path works, and the cache",
-		Long:    "Show the compilers found, whether the tuned path works, and the cache.\nIt fails if the manifest here needs something that is missing.",
-		Example: "  shaderbuild doctor",
+	var flags projectFlags
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Show the compilers that a build would use, the caches and the farm",
+		Long: "Show the compilers that a build would use, whether they work and run in workers, the caches and the farm.\n" +
+			"It fails if the manifest here needs something that is missing.",
+		Example: "  shaderbuild doctor\n  shaderbuild doctor --tool dxc=tools/dxc/bin/dxc",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return doctor(cmd.Context()) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return doctor(cmd.Context(), &flags) },
 	}
+	flags.register(cmd)
+	return cmd
 }
 
-func doctor(ctx context.Context) error {
+// checkup is what doctor looks at, and the problems that it has found.
+type checkup struct {
+	root     string
+	project  *manifest.Manifest
+	needed   map[actions.Toolchain]bool
+	disk     *cache.Disk
+	problems diag.List
+}
+
+func doctor(ctx context.Context, flags *projectFlags) (err error) {
+	c := &checkup{needed: map[actions.Toolchain]bool{}}
+	if c.disk, err = localCache(); err != nil {
+		return err
+	}
 	release, _ := ownVersion()
 	fmt.Printf("shaderbuild %s on %s/%s\n", release, runtime.GOOS, runtime.GOARCH)
-	project, needed := &manifest.Manifest{}, map[compile.Compiler]bool{}
-	var problems diag.List
-	root, err := findRoot()
-	if err != nil {
-		fmt.Println("manifest: none in this folder or above")
-		root = os.TempDir()
-	} else if loaded, err := manifest.Load(depgraph.NewSnapshot(root, nil), manifest.Overrides{}); err != nil {
-		fmt.Printf("manifest: in %s, with errors\n", root)
-		problems = diag.From(err)
-	} else {
-		fmt.Printf("manifest: in %s\n", root)
-		project = loaded
+	if err := c.readProject(flags); err != nil {
+		return err
 	}
-	for _, module := range project.Modules {
-		for i := range module.Entries {
-			needed[module.Entries[i].Job.Compiler] = true
-		}
-	}
-
-	runner := compile.NewRunner(root)
-	defer runner.Close()
-	for _, c := range compile.Compilers {
-		if err := examine(ctx, runner, c, project.Tools[c]); err != nil && needed[c] {
-			problems = append(problems, diag.Errorf(diag.Place{File: manifest.FileName}, "the manifest needs %s: %v", c, diag.From(err)[0].Message))
-		}
+	for _, compiler := range compile.Compilers {
+		c.examineCompiler(ctx, compiler)
 	}
 	if path, err := compile.FindProgram("spirv-val"); err == nil {
 		fmt.Printf("\nspirv-val: %s\n", path)
 	} else {
 		fmt.Printf("\nspirv-val: not found; only --validate needs it\n  to get it: install the Vulkan SDK or the package spirv-tools\n")
 	}
-
-	disk, err := localCache()
-	if problems = append(problems, diag.From(err)...); err == nil {
-		fmt.Printf("\ncache: %s\n", describeCache(disk))
-	}
-	remote, err := sharedCache()
-	if problems = append(problems, diag.From(err)...); remote != nil {
-		fmt.Printf("shared cache: %s\n", remote)
-	} else if project.CacheURL != "" {
-		fmt.Printf("shared cache: %s\n", project.CacheURL)
-	}
-	if newConsole(root).diagnostics(problems); len(problems) > 0 {
+	c.examineCaches()
+	c.examineFarm(ctx)
+	if newConsole(c.root).diagnostics(c.problems); len(c.problems) > 0 {
 		return errReported
+	}
+	return ctx.Err()
+}
+
+func (c *checkup) readProject(flags *projectFlags) error {
+	c.root, c.project = os.TempDir(), &manifest.Manifest{}
+	c.project.Tools = map[compile.Compiler]manifest.Tool{}
+	tools, err := parseTools(flags.tools)
+	if err != nil {
+		return err
+	}
+	if dir, err := workingDir(); err == nil {
+		c.root = dir
+	}
+	for compiler, path := range tools {
+		c.project.Tools[compiler] = manifest.Tool{Path: path}
+	}
+	if _, err := findRoot(); err != nil {
+		fmt.Println("manifest: none in this folder or above")
+		return nil
+	}
+	root, overrides, err := flags.resolve()
+	if err != nil {
+		return err
+	}
+	project, err := manifest.Load(depgraph.NewSnapshot(root, nil), overrides)
+	if err != nil {
+		fmt.Printf("manifest: in %s, with errors\n", root)
+		newConsole(root).diagnostics(diag.From(err))
+		c.problems = append(c.problems, diag.Errorf(diag.Place{}, "the manifest has errors, so what it needs was not checked"))
+		return nil
+	}
+	fmt.Printf("manifest: in %s\n", root)
+	c.root, c.project = root, project
+	for _, module := range project.Modules {
+		for _, entries := range [][]manifest.Entry{module.Entries, module.DXIL} {
+			for i := range entries {
+				c.needed[actions.ToolchainOf(&entries[i].Job)] = true
+			}
+		}
 	}
 	return nil
 }
 
-func examine(ctx context.Context, runner *compile.Runner, c compile.Compiler, pin manifest.Tool) error {
-	tool, err := build.FindTool(runner.Root, c, pin.Path)
-	if err != nil {
-		fmt.Printf("\n%s: not found\n  to get it: %s\n", c, c.Install())
-		return err
+// examineCompiler looks at the copy for each format that the manifest needs, or else for SPIR-V.
+func (c *checkup) examineCompiler(ctx context.Context, compiler compile.Compiler) {
+	formats := slices.DeleteFunc(slices.Clone(compile.Formats), func(format compile.Format) bool {
+		return !c.needed[actions.Toolchain{Compiler: compiler, Format: format}]
+	})
+	if len(formats) == 0 {
+		formats = []compile.Format{compile.SPIRV}
 	}
-	fmt.Printf("\n%s: %s\n", c, tool.Executable)
+	pin, shown := c.project.Tools[compiler], ""
+	for _, format := range formats {
+		chain := actions.Toolchain{Compiler: compiler, Format: format}
+		tool, err := build.Locate(ctx, c.root, c.disk, c.project.Tools, chain)
+		if _, pinned := pin.Downloads[download.Platform()]; err != nil && pinned && pin.Path == "" {
+			fmt.Printf("\n%s: the first build that needs it downloads it\n", compiler)
+			break
+		} else if err != nil {
+			fmt.Printf("\n%s: not found\n  to get it: %s\n", compiler, compiler.Install())
+			c.blame(chain, err)
+			break
+		}
+		if tool.Executable != shown {
+			shown = tool.Executable
+			c.blame(chain, c.describeTool(ctx, tool, pin))
+		}
+		if err := tool.Try(ctx, format); err != nil {
+			fmt.Printf("  %v: does not work: %s\n", format, diag.From(err)[0].Message)
+			c.blame(chain, err)
+		} else {
+			fmt.Printf("  %v: works\n", format)
+		}
+	}
+	for _, platform := range slices.Sorted(maps.Keys(pin.Downloads)) {
+		d, state := pin.Downloads[platform], "not downloaded"
+		if _, kept := download.Kept(download.Folder(c.disk.Dir), download.Archive{URL: d.URL, SHA256: d.SHA256, Path: d.Path}); kept {
+			state = "downloaded"
+		}
+		fmt.Printf("  pinned for %s: %s in the archive with SHA-256 %.12s, %s\n", platform, d.Path, d.SHA256, state)
+	}
+}
+
+func (c *checkup) describeTool(ctx context.Context, tool *compile.Tool, pin manifest.Tool) error {
+	fmt.Printf("\n%s: %s\n", tool.Compiler, tool.Executable)
 	version, err := tool.Version(ctx)
 	if err != nil {
 		fmt.Printf("  it does not run: %v\n", err)
 		return err
 	}
 	fmt.Printf("  version: %s\n", version)
+	runner := compile.NewRunner(c.root)
+	defer runner.Close()
 	if err := runner.StartWorker(ctx, tool); err != nil {
-		fmt.Printf("  tuned path: off, because %v\n  builds work, with a process for each job, which is much slower\n", err)
+		fmt.Printf("  workers: off, because %v\n  builds run the executable for each job, which is slower\n", err)
 	} else {
-		fmt.Printf("  tuned path: on, through %s\n", tool.Library)
+		fmt.Printf("  workers: on, through %s\n", tool.Library)
 	}
-	return build.CheckPin(tool, version, pin)
+	return tool.CheckVersion(version, pin.Version)
+}
+
+// blame counts a fault of a compiler as a problem if the manifest needs it.
+func (c *checkup) blame(chain actions.Toolchain, err error) {
+	if err != nil && c.needed[chain] {
+		cause := diag.From(err)[0]
+		problem := diag.Errorf(diag.Place{File: manifest.FileName}, "the manifest needs %s for %v: %s", chain.Compiler, chain.Format, cause.Message)
+		c.problems = append(c.problems, problem.WithHint("%s", cause.Hint))
+	}
+}
+
+func (c *checkup) examineCaches() {
+	fmt.Printf("\ncache: %s\n", describeCache(c.disk))
+	shared, err := sharedCache()
+	c.problems = append(c.problems, diag.From(err)...)
+	if shared != nil {
+		fmt.Printf("shared cache: %s\n", shared)
+	} else if c.project.CacheURL != "" {
+		fmt.Printf("shared cache: %s\n", c.project.CacheURL)
+	}
+}
+
+func (c *checkup) examineFarm(ctx context.Context) {
+	farm, err := remote.FromEnvironment()
+	if farm != nil {
+		defer farm.Close()
+		state := "it answers"
+		if err = farm.Check(ctx); err != nil {
+			state = "it does not work"
+		}
+		fmt.Printf("farm: %s, for up to %d jobs at once on %s; %s\n", farm, farm.Slots(), farm.Platform(), state)
+	}
+	c.problems = append(c.problems, diag.From(err)...)
 }

@@ -14,7 +14,7 @@ import (
 // TestWindowsBuildUnderWine runs all that needs no compiler.
 func TestWindowsBuildUnderWine(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
-		t.Skip("needs amd64")
+		t.Skip("not run live: Wine needs amd64")
 	}
 	testkit.Need(t, "wine", "clang", "lld-link")
 	dir := t.TempDir()
@@ -66,7 +66,7 @@ func TestWindowsBuildUnderWine(t *testing.T) {
 	testkit.Contains(t, wine(game, program, "init", `C:\my gamé\fx`), "with 1 entry point", "winget")
 	testkit.Contains(t, string(testkit.Read(t, game, "shaderbuild.toml")), `source = "fx/Sky.frag"`, `include = ["inc"]`)
 
-	for _, pkg := range []string{"internal/base/atomicfile", "cache", "depgraph", "manifest"} {
+	for _, pkg := range []string{"internal/base/atomicfile", "internal/base/disk", "internal/base/native", "cache", "depgraph", "manifest"} {
 		tests := filepath.Join(dir, filepath.Base(pkg)+".test.exe")
 		run(t, testkit.Root(), "env", "GOOS=windows", "go", "test", "-c", "-o", tests, "./"+pkg)
 		// Wine keeps no change time, and Go's sockets need more than it has.

@@ -9,8 +9,8 @@ import (
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
-// survey is what the cut-offs need to know of one text. All of it follows from the text's
-// code, so a verdict still holds after the very edits that byCode ignores.
+// survey is what the cut-offs need to know of one text. All but the line numbers follows from
+// the text's code, so a verdict still holds after the very edits that byCode ignores.
 type survey struct {
 	allowed      cutoffs
 	preprocesses bool // it has a directive other than #version, #extension and #pragma
@@ -54,7 +54,10 @@ func surveyText(c Compiler, text []byte) *survey {
 	if !ok {
 		return &survey{}
 	}
-	s := surveyor{survey: &survey{allowed: both, macros: map[string][]definition{}, pieces: map[string][]string{}}, rules: c.cutoffRules(), seen: map[string]bool{}}
+	s := surveyor{
+		survey: &survey{allowed: both, macros: map[string][]definition{}, pieces: map[string][]string{}},
+		rules:  c.cutoffRules(), seen: map[string]int{},
+	}
 	if s.rules.text != nil {
 		s.allowed = s.rules.text(code)
 	}
@@ -79,23 +82,22 @@ type surveyor struct {
 	callees [][]byte // the name before each parenthesis that is open
 	last    []byte   // the name that a parenthesis would belong to
 	under   *condition
-	seen    map[string]bool // the words of the section under way
-	outside []*condition    // under, as it was before each #if that is open
+	seen    map[string]int // by word, the last section that had it, counting from 1
+	outside []*condition   // under, as it was before each #if that is open
 }
 
 func (s *surveyor) addSection(code []byte, after, before int) {
 	code = bytes.TrimRight(bytes.TrimPrefix(code, []byte("\n")), " \n")
 	enclosed := len(s.callees) > 0
 	var words []string
-	clear(s.seen)
 	for t := range source.Tokens(code) {
 		s.judge(t, false)
 		switch {
 		case t.Kind == source.Identifier:
 			s.last = t.Text
-			if !s.seen[string(t.Text)] {
+			if s.seen[string(t.Text)] != len(s.sections)+1 {
 				words = append(words, string(t.Text))
-				s.seen[words[len(words)-1]] = true
+				s.seen[words[len(words)-1]] = len(s.sections) + 1
 			}
 			s.addPiece(t, s.callees...)
 		case t.Is("("):
@@ -116,6 +118,7 @@ func (s *surveyor) addDirective(d source.Directive, code []byte) {
 	tested := d.Name == "define" || d.Name == "undef" || d.Name == "ifdef" || d.Name == "ifndef"
 	isCondition := d.Name == "if" || d.Name == "elif"
 	for i, t := range d.Args {
+		// A name beside ## is only a part of one, unless the other part is empty.
 		isPasted := i+1 < len(d.Args) && d.Args[i+1].Is("##") || i > 0 && d.Args[i-1].Is("##")
 		s.judge(t, tested || isPasted && !s.isPiece(t))
 		tested = isCondition && (t.Is("defined") || tested && t.Is("("))
@@ -191,22 +194,28 @@ func (s *surveyor) addPiece(t source.Token, callees ...[]byte) {
 }
 
 // macro is what follows the name in a #define.
-type macro struct{ parameters, body []source.Token }
+type macro struct {
+	parameters map[string]bool
+	body       []source.Token
+}
 
 func splitMacro(d source.Directive) macro {
 	if len(d.Args) < 2 {
 		return macro{}
 	}
-	rest, end := d.Args[1:], 0
-	if rest[0].Is("(") && rest[0].Start == d.Args[0].End {
-		end = slices.IndexFunc(rest, func(t source.Token) bool { return t.Is(")") }) + 1
+	rest := d.Args[1:]
+	if !rest[0].Is("(") || rest[0].Start != d.Args[0].End {
+		return macro{body: rest}
 	}
-	return macro{rest[:end], rest[end:]}
+	end := slices.IndexFunc(rest, func(t source.Token) bool { return t.Is(")") }) + 1
+	m := macro{map[string]bool{"__VA_ARGS__": true}, rest[end:]}
+	for _, t := range rest[:end] {
+		m.parameters[string(t.Text)] = t.Kind == source.Identifier
+	}
+	return m
 }
 
-func (m macro) isParameter(t source.Token) bool {
-	return t.Is("__VA_ARGS__") || t.Kind == source.Identifier && slices.ContainsFunc(m.parameters, func(p source.Token) bool { return bytes.Equal(p.Text, t.Text) })
-}
+func (m macro) isParameter(t source.Token) bool { return m.parameters[string(t.Text)] }
 
 // pop takes the top off a stack. An empty one gives the zero value.
 func pop[T any](stack *[]T) (top T) {

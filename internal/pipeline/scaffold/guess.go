@@ -42,7 +42,11 @@ func outlineOf(text []byte) outline {
 			if token.Is("{") && braces == 0 && name != "" {
 				o.definitions = append(o.definitions, definition{name, strings.ToLower(string(signature))})
 			}
-			braces = max(braces+strings.Count(string(token.Text), "{")-strings.Count(string(token.Text), "}"), 0)
+			if token.Is("{") {
+				braces++
+			} else if token.Is("}") {
+				braces = max(braces-1, 0)
+			}
 			signature, name, brackets = signature[:0], "", 0
 		case braces == 0:
 			if token.Is("(") && brackets == 0 && previous.Kind == source.Identifier {
@@ -113,27 +117,27 @@ func (o outline) glslStage() spirv.Stage {
 // stage tells a stage from the attributes and semantics of an HLSL function.
 func (f definition) stage() spirv.Stage {
 	has := func(text string) bool { return strings.Contains(f.signature, text) }
-	_, lastOut, _ := strings.Cut(f.signature, " out ")
+	_, outputs, _ := strings.Cut(f.signature, " out ")
 	switch {
-	case has("numthreads") && has("outputtopology"):
+	case has("numthreads (") && has("outputtopology ("):
 		return spirv.Mesh
-	case has("numthreads"):
+	case has("numthreads ("):
 		return spirv.Compute
-	case has("maxvertexcount"):
+	case has("maxvertexcount ("):
 		return spirv.Geometry
-	case has("patchconstantfunc"):
+	case has("patchconstantfunc ("):
 		return spirv.TessellationControl
 	case has("sv_domainlocation"):
 		return spirv.TessellationEvaluation
 	case has("sv_target") || has("sv_depth"):
 		return spirv.Fragment
-	case has("sv_vertexid") || has(": position") || has(") : sv_position") || strings.Contains(lastOut, "sv_position"):
+	case has("sv_vertexid") || has(": position") || has(") : sv_position") || strings.Contains(outputs, "sv_position"):
 		return spirv.Vertex
 	}
 	return 0
 }
 
-var stageWord = source.Pattern(`(?:^|_)((?i:[vpfghdc]s))(?:_|$)|(?:^|[a-z0-9])([VPFGHDC]S)(?:[A-Z][a-z]|$)|^([vpfghdc]s)[A-Z]|(?i:^(vertex|fragment|pixel|compute|vert|frag)_?(?:main|shader)?$)`)
+var stageWord = source.Pattern(`(?:^|_)((?i:[vpfghdc]s))(?:_|$)|(?:^|[a-z0-9])([VPFGHDC]S)(?:[A-Z][a-z]|_|$)|^([vpfghdc]s)[A-Z]|(?i:^(vertex|fragment|pixel|compute|vert|frag)_?(?:main|shader)?$)`)
 
 func stageInName(name string) spirv.Stage {
 	if match := stageWord().FindStringSubmatch(name); match != nil {

@@ -51,12 +51,12 @@ func factor(byFormat map[compile.Format]settings) (shared settings, rest map[com
 	return shared, map[compile.Format]settings{compile.SPIRV: without(spirv, shared), compile.DXIL: without(dxil, shared)}
 }
 
-// hoist takes out of tables, and returns, the settings that all have, and the commonest shader model.
-func hoist(tables []*settings) (common settings) {
+// commonSettings returns the flags that all tables have, and the shader model that most do.
+func commonSettings(tables []settings) (common settings) {
 	count := map[setting]int{}
 	var model setting
 	for _, table := range tables {
-		for _, s := range *table {
+		for _, s := range table {
 			count[s]++
 			if s.key == "shader_model" && (count[s] > count[model] || count[s] == count[model] && s.value > model.value) {
 				model = s
@@ -67,11 +67,8 @@ func hoist(tables []*settings) (common settings) {
 		return nil
 	}
 	common = settings{model}
-	for _, s := range *tables[0] {
+	for _, s := range tables[0] {
 		common.when(s.addsUp() && count[s] == len(tables), s)
-	}
-	for _, table := range tables {
-		*table = without(*table, common)
 	}
 	return common
 }

@@ -16,10 +16,11 @@ import (
 
 // kind is what files must have in common to share a table.
 type kind struct {
-	language compile.Language
-	override bool   // the extension says another language, or none
-	entries  string // as TOML, or "" if the files tell
-	module   string // for shaders that cannot share the default one
+	language   compile.Language
+	override   bool        // the extension says another language, or none
+	entries    string      // as TOML, or "" if the files tell
+	firstStage spirv.Stage // of those entries
+	module     string      // for shaders that cannot share the default one
 }
 
 // candidate is a file that may be a shader.
@@ -115,9 +116,11 @@ func (d *drafter) askCompiler(c *candidate) {
 		c.outline, c.found = whole, whole.guessEntries(c.file, c.language)
 		return
 	}
-	// What an #if hides from the compiler would not build.
-	c.hidden = slices.DeleteFunc(slices.Clone(c.found), func(e manifest.Declared) bool { return whole.uses(e.Function) })
-	c.found = slices.DeleteFunc(c.found, func(e manifest.Declared) bool { return !whole.uses(e.Function) })
+	// What an #if hides from the compiler would not build, unless the #if asks for the stage.
+	if !c.uses("__SHADER_TARGET_STAGE") {
+		c.hidden = slices.DeleteFunc(slices.Clone(c.found), func(e manifest.Declared) bool { return whole.uses(e.Function) })
+		c.found = slices.DeleteFunc(c.found, func(e manifest.Declared) bool { return !whole.uses(e.Function) })
+	}
 	for _, e := range marked {
 		if !slices.ContainsFunc(c.found, func(own manifest.Declared) bool { return own.Function == e.Function }) {
 			c.found = append(c.found, e)
@@ -159,7 +162,7 @@ func (d *drafter) accept(c *candidate, isIncluded bool) bool {
 		}
 	}
 	if c.mustList || len(found) < len(c.found) {
-		c.entries = entriesTable(found)
+		c.entries, c.firstStage = entriesTable(found), found[0].Stage
 	}
 	if c.uses("local_size_x_id", "local_size_y_id", "local_size_z_id") {
 		c.module = "specialized"
@@ -171,6 +174,9 @@ func (d *drafter) accept(c *candidate, isIncluded bool) bool {
 
 func (d *drafter) addTable(k kind, files []string) {
 	t := &table{name: string(k.language), sources: d.patterns(files)}
+	if k.firstStage != 0 {
+		t.name += "_" + k.firstStage.String()
+	}
 	if len(files) == 1 {
 		t.name, _, _ = strings.Cut(path.Base(files[0]), ".")
 	}

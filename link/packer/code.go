@@ -8,7 +8,7 @@ import (
 )
 
 // The code is meant for a compressor to finish, so the aim is that equal things
-// give equal bytes wherever they stand, in whichever shader. No byte holds an id:
+// give equal bytes wherever they stand, in whichever shader. So ids are left out:
 //
 //	%21 = OpLoad %vec4 %color       shape(OpLoad, vec4, result, id)    slot of color
 //	%22 = OpFMul %vec4 %21 %17      shape(OpFMul, vec4, result, last, id)    4 back

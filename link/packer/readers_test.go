@@ -25,18 +25,19 @@ var corpus = flag.String("corpus", "", "also pack every .spv file under `DIR`")
 type cReader string
 
 func buildReader(t *testing.T, compiler string, flags ...string) cReader {
-	if runtime.GOOS == "windows" {
-		t.Skip("the program reads bytes from standard input, which Windows opens as text")
-	}
 	testkit.Need(t, compiler)
-	program := filepath.Join(t.TempDir(), "transcribe")
+	program := filepath.Join(t.TempDir(), "transcribe.exe")
 	strict := []string{"-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Wshadow", "-Werror"}
 	testkit.Pipe(t, nil, compiler, slices.Concat(flags, strict, []string{"-I../pack", "-o", program, "testdata/transcribe.c"})...)
 	return cReader(program)
 }
 
 func sanitizedC(t *testing.T) cReader {
-	return buildReader(t, "g++", "-x", "c", "-std=c99", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+	flags := []string{"-x", "c", "-std=c99", "-O1"}
+	if runtime.GOOS != "windows" { // MinGW has no sanitizers
+		flags = append(flags, "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+	}
+	return buildReader(t, "g++", flags...)
 }
 
 func optimizedCpp(t *testing.T) cReader {
@@ -48,13 +49,20 @@ func (r cReader) transcribe(t *testing.T, packs [][]byte, args ...string) string
 	for _, data := range packs {
 		input = append(binary.LittleEndian.AppendUint32(input, uint32(len(data))), data...)
 	}
-	return string(testkit.Pipe(t, input, string(r), args...))
+	dir := t.TempDir()
+	testkit.Write(t, dir, map[string]string{"packs": string(input)})
+	output := testkit.Pipe(t, nil, string(r), append([]string{filepath.Join(dir, "packs")}, args...)...)
+	return strings.ReplaceAll(string(output), "\r\n", "\n")
 }
 
 // agrees checks that the reader finds in each pack what the Go reader does.
 func (r cReader) agrees(t *testing.T, packs [][]byte, onlyCode bool) {
 	t.Helper()
-	rest := r.transcribe(t, packs, map[bool][]string{true: {"code"}}[onlyCode]...)
+	var args []string
+	if onlyCode {
+		args = []string{"code"}
+	}
+	rest := r.transcribe(t, packs, args...)
 	for i, data := range packs {
 		want := transcribe(data, onlyCode)
 		testkit.Same(t, fmt.Sprint("pack ", i), rest[:min(len(rest), len(want))], want)

@@ -1,6 +1,6 @@
-/* Prints what the C reader finds in each pack on standard input, as transcribe does in helpers_test.go.
+/* Prints what the C reader finds in each pack of a file, as transcribe does in helpers_test.go.
  * Each pack comes after its size. All memory has its exact size, so a sanitizer sees any byte too many.
- * With an argument it prints only the code. With FUZZING defined it is a target for libFuzzer. */
+ * With a second argument it prints only the code. With FUZZING defined it is a target for libFuzzer. */
 #include "shaderbuild_pack.h"
 #include "shaderbuild_reflection.h"
 
@@ -79,13 +79,14 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 }
 #else
 int main(int argc, char** argv) {
-	(void)argv;
-	for (uint32_t size; fread(&size, 4, 1, stdin) == 1;) {
+	FILE* in = fopen(argv[1], "rb");
+	if (!in) return 1;
+	for (uint32_t size; fread(&size, 4, 1, in) == 1;) {
 		uint8_t* data = (uint8_t*)malloc(size);
-		if (fread(data, 1, size, stdin) != size) return 1;
-		transcribe(stdout, data, size, argc > 1);
+		if (fread(data, 1, size, in) != size) return 1;
+		transcribe(stdout, data, size, argc > 2);
 		free(data);
 	}
-	return 0;
+	return fclose(in);
 }
 #endif

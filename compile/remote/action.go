@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/internal/base/wire"
@@ -71,7 +71,7 @@ func (c *config) newAction(cmd *compile.Command, tool *shipment, inputs *folder)
 	inputs.folders[toolFolder] = tool.files
 	blobs := inputs.encode(nil)
 	self := messageBlob(wire.Message{}.Bytes(1, command.encode()).Bytes(2, blobs[len(blobs)-1].encode()).
-		Bytes(6, wire.Message{}.Int(1, int64(compile.DefaultTimeout/time.Second))).Bytes(10, platform))
+		Bytes(6, wire.Message{}.Int(1, int64(math.Ceil(c.jobTimeout.Seconds())))).Bytes(10, platform))
 	a.digest, a.blobs = self.digest, append(blobs, command, self)
 	return a
 }
@@ -105,7 +105,7 @@ func (s *storage) fresh(ctx context.Context, a *action) (*outcome, error) {
 			return s.collect(ctx, a, result)
 		}
 		// A missing input shows as either code. It may have been evicted since an earlier job sent it.
-		if resent || !hasCode(err, codeFailedPrecondition) && !hasCode(err, codeNotFound) {
+		if resent || !hasCode(err, codeFailedPrecondition, codeNotFound) {
 			return nil, err
 		}
 		s.forget(a.blobs, awaited)

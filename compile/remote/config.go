@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/shaderbuild/shaderbuild/compile"
 )
 
 // Variable names the server. The other settings are in variables whose names start with it.
@@ -42,6 +44,7 @@ type config struct {
 	arch       string
 	slots      int
 	timeout    time.Duration
+	jobTimeout time.Duration
 }
 
 func readConfig(getenv func(string) string) (*config, error) {
@@ -49,7 +52,7 @@ func readConfig(getenv func(string) string) (*config, error) {
 	c := &config{
 		header: http.Header{"Content-Type": {"application/grpc"}, "Te": {"trailers"}, "User-Agent": {"shaderbuild"}},
 		caFile: get("_CA"), certFile: get("_CERT"), keyFile: get("_KEY"),
-		arch: "amd64", slots: defaultSlots, timeout: defaultTimeout,
+		arch: "amd64", slots: defaultSlots, timeout: defaultTimeout, jobTimeout: compile.DefaultTimeout,
 	}
 	for _, setting := range []struct {
 		suffix string

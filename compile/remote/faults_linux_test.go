@@ -230,6 +230,13 @@ func TestServerDiesOrFreezesDuringAJob(t *testing.T) {
 	testkit.Contains(t, fmt.Sprint(<-outcome), "no answer")
 }
 
+func TestJobThatNeverEnds(t *testing.T) {
+	server := start(t, farm.Options{Work: func(ctx context.Context, _ *farm.Job) (*farm.Outcome, error) { return nil, hang(ctx) }})
+	e := connect(t, server.Address, impatient)
+	e.SetJobTimeout(100 * time.Millisecond)
+	glslProject(t).fails(e, "finished no job within 100ms")
+}
+
 func TestQueueThatNeverMoves(t *testing.T) {
 	server, _, _, _ := stalled(t, farm.Options{}, nil)
 	glslProject(t).fails(connect(t, server.Address, impatient), "no worker took a job within 1.8s")

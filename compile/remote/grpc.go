@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -35,6 +36,7 @@ const (
 	codeResourceExhausted  code = 8
 	codeFailedPrecondition code = 9
 	codeAborted            code = 10
+	codeInternal           code = 13
 	codeUnavailable        code = 14
 	codeUnauthenticated    code = 16
 )
@@ -53,9 +55,9 @@ func (e *statusError) Error() string {
 	return text
 }
 
-func hasCode(err error, c code) bool {
+func hasCode(err error, codes ...code) bool {
 	status, ok := errors.AsType[*statusError](err)
-	return ok && status.code == c
+	return ok && slices.Contains(codes, status.code)
 }
 
 // decodeStatus reads a google.rpc.Status{code = 1; message = 2}.
@@ -198,11 +200,11 @@ func (c *channel) unary(ctx context.Context, method string, request wire.Message
 	return answer, err
 }
 
-// retry makes a call up to three times, which outlasts a dropped connection or a lost worker but not a dead server.
+// retry makes a call up to three times, which outlasts a dropped connection or one bad worker but not a dead server.
 func retry(ctx context.Context, call func() error) error {
 	err := call()
 	for _, wait := range []time.Duration{50 * time.Millisecond, 250 * time.Millisecond} {
-		if !hasCode(err, codeUnavailable) && !hasCode(err, codeResourceExhausted) && !hasCode(err, codeAborted) || !sleep(ctx, wait) {
+		if !hasCode(err, codeUnavailable, codeResourceExhausted, codeAborted, codeInternal) || !sleep(ctx, wait) {
 			break
 		}
 		err = call()

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/shaderbuild/shaderbuild/compile"
 )
 
 // phase is what a call is waiting for.
@@ -26,18 +24,19 @@ const queuePatience = 6
 // watchdog tells a server that hangs from one that is busy. It judges all calls
 // together, since on a slow line one call can wait long behind the others.
 type watchdog struct {
-	timeout time.Duration
+	*config
 
-	mu       sync.Mutex
-	calls    [phases]int
-	traffic  time.Time // when bytes last moved
-	advanced time.Time // when a job last began to run, or ended
+	mu    sync.Mutex
+	calls [phases]int
+	// These count ticks and not the clock, so the time for which this process was suspended is not held against the server.
+	silence time.Duration // since bytes last moved
+	stall   time.Duration // since a job last began to run, or ended
 }
 
 func (w *watchdog) moved() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.traffic = time.Now()
+	w.silence = 0
 }
 
 // shift moves a call from one phase to another. A clock starts when the first call waits on it.
@@ -45,10 +44,10 @@ func (w *watchdog) shift(from, to phase) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if to == asking && w.calls[asking] == 0 {
-		w.traffic = time.Now()
+		w.silence = 0
 	}
 	if from != to && (from == running || to == running || from == queued && to == idle || to == queued && w.calls[queued] == 0) {
-		w.advanced = time.Now()
+		w.stall = 0
 	}
 	w.calls[from]--
 	w.calls[to]++
@@ -61,27 +60,27 @@ func (w *watchdog) ask() (done func()) {
 }
 
 // judge returns why the server counts as hung, or else whether jobs are out and it has been silent for a while.
-func (w *watchdog) judge() (quiet bool, err error) {
+func (w *watchdog) judge(tick time.Duration) (quiet bool, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	silence, stall := time.Since(w.traffic), time.Since(w.advanced)
+	w.silence, w.stall = w.silence+tick, w.stall+tick
 	switch {
-	case w.calls[asking] > 0 && silence > w.timeout:
+	case w.calls[asking] > 0 && w.silence > w.timeout:
 		return false, fmt.Errorf("it gave no answer within %v", w.timeout)
-	case w.calls[running] > 0 && stall > compile.DefaultTimeout+w.timeout:
-		return false, fmt.Errorf("it finished no job within %v", compile.DefaultTimeout)
-	case w.calls[running] == 0 && w.calls[queued] > 0 && stall > queuePatience*w.timeout:
+	case w.calls[running] > 0 && w.stall > w.jobTimeout+w.timeout:
+		return false, fmt.Errorf("it finished no job within %v", w.jobTimeout)
+	case w.calls[running] == 0 && w.calls[queued] > 0 && w.stall > queuePatience*w.timeout:
 		return false, fmt.Errorf("no worker took a job within %v", queuePatience*w.timeout)
 	}
-	return w.calls[asking] == 0 && w.calls[queued]+w.calls[running] > 0 && silence > w.timeout/2, nil
+	return w.calls[asking] == 0 && w.calls[queued]+w.calls[running] > 0 && w.silence > w.timeout/2, nil
 }
 
 // run returns when the server hangs or the context ends. While jobs run the
 // server need say nothing, so it is given a question. HTTP/2 pings would not
 // do, because gRPC servers drop a client that sends them often.
 func (w *watchdog) run(ctx context.Context, question func()) error {
-	for sleep(ctx, w.timeout/10) {
-		quiet, err := w.judge()
+	for tick := w.timeout / 10; sleep(ctx, tick); {
+		quiet, err := w.judge(tick)
 		if err != nil {
 			return err
 		}

@@ -29,12 +29,14 @@ type machines struct {
 func newMachines(options *Options, runner *compile.Runner) *machines {
 	local := actions.Lane{Executor: runner, Slots: options.Parallel}
 	m := &machines{options: options, urgent: actions.NewPool(local)}
-	switch {
-	case options.Farm == nil:
+	if options.Farm == nil {
 		m.all = actions.NewPool(local)
-	case options.RemoteOnly:
+		return m
+	}
+	options.Farm.SetJobTimeout(runner.Timeout)
+	if options.RemoteOnly {
 		m.all = actions.NewPool(m.farmLane())
-	default:
+	} else {
 		m.all, m.farm = actions.NewPool(local, m.farmLane()), options.Farm
 	}
 	return m

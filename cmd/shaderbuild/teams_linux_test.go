@@ -1,0 +1,87 @@
+package main_test
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/shaderbuild/shaderbuild/internal/tools/farm"
+	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
+)
+
+func oneKernel(t *testing.T) string {
+	testkit.Need(t, "glslc")
+	t.Setenv("SHADERBUILD_CACHE", t.TempDir())
+	dir := t.TempDir()
+	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": "[shader.k]\nsource = \"k.comp\"", "k.comp": "#version 450\nvoid main() {}\n"})
+	return dir
+}
+
+func TestPinPrintsWhatABuildUses(t *testing.T) {
+	dir, site := oneKernel(t), t.TempDir()
+	glslc, err := exec.LookPath("glslc")
+	testkit.Must(t, err)
+	testkit.Write(t, site, map[string]string{"release 1/bin/glslc": "#!/bin/sh\nexec '" + glslc + "' \"$@\"\n", "source/main.c": ""})
+	run(t, site, "tar", "czf", "glslc.tar.gz", "release 1")
+	run(t, site, "tar", "cf", "source.tar", "source")
+	server := httptest.NewServer(http.FileServer(http.Dir(site)))
+	defer server.Close()
+
+	output, _ := try(dir, "shaderbuild", "pin", server.URL+"/source.tar")
+	testkit.Contains(t, output, "holds none of the programs")
+	table := testkit.Pipe(t, nil, "shaderbuild", "pin", server.URL+`/glslc.tar.gz?a="\`)
+	testkit.Contains(t, string(table), "[tool.glslc.download.linux-"+runtime.GOARCH+"]", farm.Hash(testkit.Read(t, site, "glslc.tar.gz")))
+	testkit.Write(t, dir, map[string]string{"shaderbuild.toml": string(testkit.Read(t, dir, "shaderbuild.toml")) + string(table)})
+
+	t.Setenv("SHADERBUILD_CACHE", t.TempDir())
+	testkit.Contains(t, run(t, dir, "shaderbuild", "-v"), "downloading glslc for linux-", "release 1/bin/glslc", "1 compiled")
+	server.Close()
+	testkit.Contains(t, run(t, dir, "shaderbuild", "-D", "OFFLINE"), "1 compiled")
+	t.Setenv("SHADERBUILD_CACHE", t.TempDir())
+	output, _ = try(dir, "shaderbuild")
+	testkit.Contains(t, output, "shaderbuild.toml:4", "cannot download")
+}
+
+func TestFarmSettingsAndCtrlC(t *testing.T) {
+	dir := oneKernel(t)
+	output, _ := try(dir, "shaderbuild", "--remote-only")
+	testkit.Contains(t, output, "needs a farm")
+	t.Setenv("SHADERBUILD_EXECUTOR", "host:8980")
+	output, _ = try(dir, "shaderbuild")
+	testkit.Contains(t, output, "SHADERBUILD_EXECUTOR must be grpc://")
+
+	working, dropped := make(chan struct{}), make(chan struct{})
+	server, err := farm.Start(farm.Options{Work: func(ctx context.Context, _ *farm.Job) (*farm.Outcome, error) {
+		close(working)
+		<-ctx.Done()
+		close(dropped)
+		return nil, ctx.Err()
+	}})
+	testkit.Must(t, err)
+	defer server.Stop()
+	t.Setenv("SHADERBUILD_EXECUTOR", server.Address)
+	t.Setenv("SHADERBUILD_EXECUTOR_ARCH", runtime.GOARCH)
+	var log strings.Builder
+	cmd := exec.Command("shaderbuild", "--remote-only")
+	cmd.Dir, cmd.Stderr = dir, &log
+	testkit.Must(t, cmd.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	select {
+	case <-working:
+	case err := <-ended:
+		t.Fatalf("%v: %s", err, &log)
+	}
+	testkit.Must(t, cmd.Process.Signal(os.Interrupt))
+	<-dropped
+	if <-ended == nil || strings.Contains(log.String(), "farm") || fileExists(filepath.Join(dir, "build/shaders/shaders.spv")) {
+		t.Errorf("after Ctrl-C: %s", &log)
+	}
+	testkit.Contains(t, log.String(), "interrupted")
+}

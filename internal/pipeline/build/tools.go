@@ -19,7 +19,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
-// toolUse is what a compiler is looked for for.
+// toolUse is the work that a compiler is needed for.
 type toolUse struct {
 	Toolchain actions.Toolchain
 	Urgent    bool // it must run on this machine, although the others of the build need not
@@ -68,11 +68,6 @@ type toolbox struct {
 
 func newToolbox(options *Options, stopWorkers func()) *toolbox {
 	return &toolbox{options: options, stopWorkers: stopWorkers, kept: map[actions.Toolchain]*sighting{}, sent: map[actions.Toolchain]*sighting{}}
-}
-
-// FindTool locates a compiler as a project in root pins it.
-func FindTool(root string, c compile.Compiler, pin string) (*compile.Tool, error) {
-	return compile.Find(c, pinnedPath(root, pin))
 }
 
 // abroad is the farm's platform if that is not this machine's and its compilers are to be used, and otherwise "".
@@ -204,12 +199,10 @@ func (s *sighting) checkVersion(v *view, pin manifest.Tool) (err error) {
 	if pin.Version != "" && s.version == "" {
 		s.version, err = s.tool.Version(v.ctx)
 	}
-	return cmp.Or(err, CheckPin(s.tool, s.version, pin))
-}
-
-// CheckPin compares what a compiler says of its version with the manifest.
-func CheckPin(t *compile.Tool, version string, pin manifest.Tool) error {
-	if err := t.CheckVersion(version, pin.Version); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := s.tool.CheckVersion(s.version, pin.Version); err != nil {
 		return diag.Errorf(pin.Key.Place(), "%v", err).WithHint("install that version and set path, or change version")
 	}
 	return nil

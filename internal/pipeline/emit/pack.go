@@ -10,6 +10,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
+// packBatch returns the parts as a pack holds them, and for generated code how the link batch is made of them.
 func (m *Module) packBatch(parts []*part, linkBatch link.Batch) (batch, recipe []byte, err error) {
 	entries := make([]packer.Entry, len(parts))
 	reflections := map[*spirv.Reflection][]byte{nil: nil}
@@ -26,11 +27,11 @@ func (m *Module) packBatch(parts []*part, linkBatch link.Batch) (batch, recipe [
 		}
 	}
 	batch, err = packer.NewBatch(entries)
-	switch {
-	case err != nil || !m.needs.Embedded:
-	case len(linkBatch) == 0:
-		recipe = []byte{}
-	default:
+	if err != nil || !m.needs.Embedded {
+		return batch, nil, err
+	}
+	recipe = []byte{} // a section that is known to be empty
+	if len(linkBatch) > 0 {
 		recipe, err = packer.NewRecipe(entries, linkBatch)
 	}
 	return batch, recipe, err

@@ -225,7 +225,8 @@ func (u *Unit) markForwardPointers(offsets []uint32) {
 	}
 }
 
-// attachAnnotations sorts names and decorations by node, keeping their order.
+// attachAnnotations sorts names and decorations by node and by where their target is defined,
+// keeping the order of those with one target.
 func (u *Unit) attachAnnotations() error {
 	m := u.module
 	offsets := make([]uint32, 0, 64)
@@ -261,6 +262,13 @@ func (u *Unit) attachAnnotations() error {
 		n := &u.nodes[u.owner[m.Words()[offset+1]]]
 		n.firstAnnotation--
 		u.annotations[n.firstAnnotation] = offset
+	}
+	// dxc lists those inside a function in no useful order, which compresses badly.
+	defined := func(annotation uint32) int { return m.Offset(m.Words()[annotation+1]) }
+	for n := range int32(len(u.nodes) - 1) {
+		if u.nodes[n].kind == kindFunction {
+			slices.SortStableFunc(u.annotationsOf(n), func(a, b uint32) int { return defined(a) - defined(b) })
+		}
 	}
 	return nil
 }

@@ -127,6 +127,17 @@ func TestADecorationFromAGroupIsNotRepeated(t *testing.T) {
 	linkCase{count: map[string]int{"DescriptorSet": 1}, values: map[string]words{"a": {0: 7}}}.run(t, []link.Input{input})
 }
 
+func TestTheOrderOfDecorationsInAFunctionDoesNotCount(t *testing.T) {
+	testkit.NeedCurrentTools(t)
+	split := func(first, second string) []uint32 {
+		return splitAs(t, sketch{
+			decorations: "OpDecorate " + first + " RelaxedPrecision\nOpDecorate " + second + " RelaxedPrecision",
+			run:         "%two = OpIAdd %uint %u1 %u1\n%three = OpIAdd %uint %two %u1",
+		}.input(t, "a").Unit, 0, "main")
+	}
+	sameWords(t, "the split", split("%three", "%two"), split("%two", "%three"))
+}
+
 func TestUnlikeDecorationsOnAUniqueType(t *testing.T) {
 	testkit.NeedCurrentTools(t)
 	decorated := func(name, text string) link.Input {

@@ -72,7 +72,7 @@ func TestWindowsBuildUnderWine(t *testing.T) {
 		// Wine keeps no change time, and Go's sockets need more than it has.
 		output, _ := tryWine(filepath.Join(testkit.Root(), pkg), tests, "-test.v", "-test.skip", "StampsVouch|BadServer")
 		// Wine 8 cannot delete the way os.RemoveAll does, so tests also fail for leaving their folders behind.
-		output = regexp.MustCompile(`(?m)^.*TempDir RemoveAll cleanup.*\n`).ReplaceAllString(output, "")
+		output = regexp.MustCompile(`(?m)^.*(TempDir RemoveAll cleanup|\[rapid\] OK).*\n`).ReplaceAllString(output, "")
 		if !regexp.MustCompile(`\A(( *(===|---) .*)\n)+(PASS|FAIL)\s*\z`).MatchString(output) {
 			t.Errorf("%s:\n%s", pkg, output)
 		}

@@ -3,80 +3,14 @@ package structs
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
-
-// layout is a struct of a shader, with what compilers add to it taken away. Equal ones are one value.
-type layout struct {
-	name    string
-	members []member // by offset
-	digest  [32]byte
-	end     uint32   // where its last byte ends; an array without a size counts as empty
-	widest  uint32   // the bytes of its widest scalar
-	strides []uint32 // of all arrays of it, ascending
-}
-
-// member is a field of a layout.
-type member struct {
-	name    string
-	offset  uint32
-	levels  []level     // its arrays, outermost first
-	inner   *layout     // nil unless the element is a struct
-	shape   spirv.Shape // as it is stored: a matrix is Columns vectors of Rows numbers
-	stride  uint32      // of a matrix
-	comment string
-}
-
-type level struct{ length, stride uint32 }
-
-func (m *member) unsized() bool { return len(m.levels) > 0 && m.levels[0].length == 0 }
-
-// extent gives the bytes from the start of the member to the end of its last scalar.
-func (m *member) extent() uint32 {
-	if m.unsized() {
-		return 0
-	}
-	size := m.shape.Rows * m.shape.Bytes
-	if m.inner != nil {
-		size = m.inner.end
-	} else {
-		size += (m.shape.Columns - 1) * m.stride
-	}
-	for _, l := range m.levels {
-		size += (l.length - 1) * l.stride
-	}
-	return size
-}
-
-// roomy gives the size that the struct has where nothing follows it closely. It is as long as
-// the elements of arrays of it, so that one type serves alone and in arrays.
-func (l *layout) roomy() uint32 {
-	if len(l.strides) > 0 {
-		return l.strides[0]
-	}
-	last := &l.members[len(l.members)-1]
-	size := last.extent()
-	switch {
-	case len(last.levels) > 0:
-		size = last.levels[0].length * last.levels[0].stride
-	case last.inner != nil:
-		size = last.inner.roomy()
-	case last.shape.Columns > 1:
-		size = last.shape.Columns * last.stride
-	}
-	return roundUp(max(l.end, last.offset+size), l.widest)
-}
-
-func (m *member) widest() uint32 {
-	if m.inner != nil {
-		return m.inner.widest
-	}
-	return m.shape.Bytes
-}
 
 // root is a block that a shader reads.
 type root struct {
@@ -95,10 +29,13 @@ type user struct {
 type gathered struct {
 	layouts map[[32]byte]*layout
 	users   []*user // by name
+
+	blocks map[string]*layout // by appendMembers; in an engine most entry points repeat the same large blocks
+	key    []byte
 }
 
 func gather(sources []Source) *gathered {
-	g := &gathered{layouts: map[[32]byte]*layout{}}
+	g := &gathered{layouts: map[[32]byte]*layout{}, blocks: map[string]*layout{}}
 	known := map[*spirv.Reflection][]root{}
 	for _, s := range slices.SortedFunc(slices.Values(sources), func(a, b Source) int { return strings.Compare(a.Name, b.Name) }) {
 		if len(g.users) == 0 || g.users[len(g.users)-1].name != s.Name {
@@ -120,7 +57,7 @@ func gather(sources []Source) *gathered {
 
 func (g *gathered) roots(l *spirv.Layout) (roots []root) {
 	add := func(b *spirv.Block, variable string, stride, size uint32) {
-		if found := g.layout(cmp.Or(sourceName(b.TypeName), plain(variable)), b.Members); found != nil {
+		if found := g.block(cmp.Or(sourceName(b.TypeName), plain(variable)), b.Members); found != nil {
 			found.noteStride(stride)
 			roots = append(roots, root{found, plain(variable), size})
 		}
@@ -144,6 +81,35 @@ func (g *gathered) roots(l *spirv.Layout) (roots []root) {
 		}
 	}
 	return roots
+}
+
+func (g *gathered) block(name string, members []spirv.Member) *layout {
+	g.key = appendMembers(append(append(g.key[:0], name...), 0), members)
+	found, known := g.blocks[string(g.key)]
+	if !known {
+		found = g.layout(name, members)
+		g.blocks[string(g.key)] = found
+	}
+	return found
+}
+
+// appendMembers appends bytes that tell any two lists of members apart.
+func appendMembers(key []byte, members []spirv.Member) []byte {
+	key = binary.AppendUvarint(key, uint64(len(members)))
+	for i := range members {
+		m := &members[i]
+		for _, text := range [...]string{m.Name, m.Type, m.PointsTo} {
+			key = append(append(key, text...), 0)
+		}
+		for _, n := range [...]uint32{m.Offset, m.MatrixStride, m.Shape.Bytes, uint32(len(m.Array))} {
+			key = binary.AppendUvarint(key, uint64(n))
+		}
+		for level, length := range m.Array {
+			key = binary.AppendUvarint(key, uint64(length)<<32|uint64(m.Stride(level)))
+		}
+		key = appendMembers(strconv.AppendBool(key, m.RowMajor), m.Members)
+	}
+	return key
 }
 
 // layout gives the one value for a struct, or nil if it has no bytes.
@@ -201,12 +167,6 @@ func (g *gathered) member(from spirv.Member) (_ member, ok bool) {
 		m.comment = "address of " + cmp.Or(sourceName(from.PointsTo), "a struct") + spirv.ArraySuffix(from.Array)
 	}
 	return m, true
-}
-
-func (l *layout) noteStride(stride uint32) {
-	if at, known := slices.BinarySearch(l.strides, stride); !known && stride >= l.end && stride > 0 {
-		l.strides = slices.Insert(l.strides, at, stride)
-	}
 }
 
 // namedConstants gives each specialization constant a name.

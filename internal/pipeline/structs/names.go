@@ -141,11 +141,7 @@ func inOrderOfUse(records []*record) (ordered []*record) {
 		}
 		done[r] = true
 		for _, f := range r.fields {
-			t := f.t
-			for t.element != nil {
-				t = t.element
-			}
-			visit(t.record)
+			visit(f.t.innermost().record)
 		}
 		ordered = append(ordered, r)
 	}

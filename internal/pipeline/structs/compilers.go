@@ -1,11 +1,15 @@
 package structs
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/shaderbuild/shaderbuild/compile"
+)
 
 // This file undoes what compilers do to the types of the source.
 
 // sourceName gives the name that a struct has in the source, or "" if it has none.
-func sourceName(name string) string {
+func (g *gathered) sourceName(name string) string {
 	if name == "struct" {
 		return ""
 	}
@@ -15,8 +19,11 @@ func sourceName(name string) string {
 		}
 		return plain(rest)
 	}
+	if g.compiler == compile.DXC || g.compiler == compile.Glslc {
+		return plain(name)
+	}
 	name = strings.TrimPrefix(name, "SLANG_ParameterGroup_")
-	for _, rules := range []string{"_std140", "_std430", "_natural", "_c"} { // slangc names the rules that it laid the struct out by
+	for _, rules := range []string{"_std140", "_std430", "_natural", "_c", "_default"} { // slangc names the rules that it laid the struct out by
 		if rest, ok := strings.CutSuffix(name, rules); ok && rest != "" {
 			return plain(rest)
 		}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -32,19 +33,23 @@ type gathered struct {
 
 	blocks map[string]*layout // by appendMembers; in an engine most entry points repeat the same large blocks
 	key    []byte
+
+	compiler compile.Compiler // of the source at hand
 }
 
 func gather(sources []Source) *gathered {
 	g := &gathered{layouts: map[[32]byte]*layout{}, blocks: map[string]*layout{}}
-	known := map[*spirv.Reflection][]root{}
+	known := map[Source][]root{}
 	for _, s := range slices.SortedFunc(slices.Values(sources), func(a, b Source) int { return strings.Compare(a.Name, b.Name) }) {
 		if len(g.users) == 0 || g.users[len(g.users)-1].name != s.Name {
 			g.users = append(g.users, &user{name: s.Name})
 		}
-		roots, ok := known[s.Reflection]
+		code := Source{Reflection: s.Reflection, Compiler: s.Compiler}
+		roots, ok := known[code]
 		if !ok {
+			g.compiler = s.Compiler
 			roots = g.roots(&s.Reflection.Layout)
-			known[s.Reflection] = roots
+			known[code] = roots
 		}
 		u := g.users[len(g.users)-1]
 		u.roots = append(u.roots, roots...)
@@ -57,7 +62,7 @@ func gather(sources []Source) *gathered {
 
 func (g *gathered) roots(l *spirv.Layout) (roots []root) {
 	add := func(b *spirv.Block, variable string, stride, size uint32) {
-		if found := g.block(cmp.Or(sourceName(b.TypeName), plain(variable)), b.Members); found != nil {
+		if found := g.block(cmp.Or(g.sourceName(b.TypeName), plain(variable)), b.Members); found != nil {
 			found.noteStride(stride)
 			roots = append(roots, root{found, plain(variable), size})
 		}
@@ -84,7 +89,7 @@ func (g *gathered) roots(l *spirv.Layout) (roots []root) {
 }
 
 func (g *gathered) block(name string, members []spirv.Member) *layout {
-	g.key = appendMembers(append(append(g.key[:0], name...), 0), members)
+	g.key = appendMembers(fmt.Appendf(g.key[:0], "%s %s ", g.compiler, name), members)
 	found, known := g.blocks[string(g.key)]
 	if !known {
 		found = g.layout(name, members)
@@ -149,7 +154,7 @@ func (g *gathered) member(from spirv.Member) (_ member, ok bool) {
 		m.levels = append(m.levels, level{length, from.Stride(i)})
 	}
 	if from.IsStruct() {
-		m.inner = g.layout(sourceName(from.Type), from.Members)
+		m.inner = g.layout(g.sourceName(from.Type), from.Members)
 		if m.inner == nil {
 			return m, false
 		}
@@ -164,7 +169,7 @@ func (g *gathered) member(from spirv.Member) (_ member, ok bool) {
 		m.comment += ", RowMajor in SPIR-V"
 	}
 	if from.PointsTo != "" {
-		m.comment = "address of " + cmp.Or(sourceName(from.PointsTo), "a struct") + spirv.ArraySuffix(from.Array)
+		m.comment = "address of " + cmp.Or(g.sourceName(from.PointsTo), "a struct") + spirv.ArraySuffix(from.Array)
 	}
 	return m, true
 }

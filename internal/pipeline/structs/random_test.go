@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/internal/tools/vkcompute"
 )
 
@@ -46,6 +47,7 @@ type shader struct {
 type generator struct {
 	*rand.Rand
 	hlsl     bool
+	slang    bool // HLSL, for slangc
 	name     string
 	rowMajor bool // for GLSL, the order of matrices in the member at hand
 	types    strings.Builder
@@ -67,6 +69,9 @@ func (g *generator) member(name string, depth int, lengths ...int) (declaration 
 	case choice < 3 && g.hlsl: // dxc gives invalid SPIR-V for many matrices of doubles, and for arrays of arrays of matrices
 		declaration, scalars = g.matrix(pick(g, numbers[0], numbers[floatKinds-1]))
 		lengths = pick(g, []int{}, []int{}, []int{2})
+		if g.slang && strings.HasPrefix(declaration, "row_major") { // slangc ignores that on an array
+			lengths = []int{}
+		}
 	case choice < 3:
 		declaration, scalars = g.matrix(pick(g, numbers[:floatKinds]...))
 	case choice < 6:
@@ -214,20 +219,20 @@ layout(binding = 0) buffer Results { uint results[]; };
 `
 
 // randomShader makes a kernel that copies each scalar of three blocks into a word of binding 0.
-func randomShader(seed int, hlsl bool) shader {
+func randomShader(seed int, compiler compile.Compiler) shader {
 	random := rand.New(rand.NewPCG(uint64(seed), 17))
 	for {
-		if s, scalars := tryShader(random, seed, hlsl); scalars <= 256 {
+		if s, scalars := tryShader(random, seed, compiler); scalars <= 256 {
 			return s
 		}
 	}
 }
 
-func tryShader(random *rand.Rand, seed int, hlsl bool) (s shader, count uint32) {
-	g := &generator{Rand: random, hlsl: hlsl, name: fmt.Sprint("K", seed)}
+func tryShader(random *rand.Rand, seed int, compiler compile.Compiler) (s shader, count uint32) {
+	g := &generator{Rand: random, hlsl: compiler != compile.Glslc, slang: compiler == compile.Slangc, name: fmt.Sprint("K", seed)}
 	kinds, declare := []vkcompute.InputKind{vkcompute.Uniform, vkcompute.Storage, pick(g, vkcompute.Pushed, vkcompute.Addressed)}, g.glslBlock
 	prelude, main := glslPrelude, "void main() {\n"
-	if hlsl {
+	if g.hlsl {
 		s.layout = []string{"-fvk-use-dx-layout", "", "-fvk-use-dx-layout", "-fvk-use-gl-layout", "-fvk-use-scalar-layout"}[seed%5]
 		kinds[2], declare = vkcompute.Pushed, g.hlslBlock
 		prelude, main = "[[vk::binding(0)]] RWStructuredBuffer<uint> results;\n", "[numthreads(1, 1, 1)] "+main

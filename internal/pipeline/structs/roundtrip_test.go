@@ -1,6 +1,7 @@
 package structs_test
 
 import (
+	"cmp"
 	"encoding/hex"
 	"flag"
 	"fmt"
@@ -28,13 +29,11 @@ var (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestShadersReadWhatHostsWrite(t *testing.T) {
-	t.Run("GLSL", func(t *testing.T) {
-		testkit.Need(t, "glslc")
-		roundTrip(t, false, 12)
-	})
-	t.Run("HLSL", func(t *testing.T) {
-		testkit.WithCompilers(t, []compile.Compiler{compile.DXC}, func(t *testing.T) { roundTrip(t, true, 5) })
-	})
+	for compiler, count := range map[compile.Compiler]int{compile.Glslc: 12, compile.DXC: 5, compile.Slangc: 3} {
+		t.Run(string(compiler), func(t *testing.T) {
+			testkit.WithCompilers(t, []compile.Compiler{compiler}, func(t *testing.T) { roundTrip(t, compiler, cmp.Or(*shaderCount, count)) })
+		})
+	}
 }
 
 type kernel struct {
@@ -42,25 +41,25 @@ type kernel struct {
 	code []byte
 }
 
-func roundTrip(t *testing.T, hlsl bool, count int) {
-	if *shaderCount > 0 {
-		count = *shaderCount
-	}
+func roundTrip(t *testing.T, compiler compile.Compiler, count int) {
 	var kernels []kernel
 	var sources []structs.Source
 	for i := range count {
-		k := kernel{shader: randomShader(*firstSeed+i, hlsl)}
+		k := kernel{shader: randomShader(*firstSeed+i, compiler)}
 		var err error
-		if hlsl {
+		switch compiler {
+		case compile.DXC:
 			k.code, err = testkit.DXC(t, k.source, append(strings.Fields(k.layout), "-spirv", "-fspv-target-env=vulkan1.2", "-T", "cs_6_6", "-enable-16bit-types")...)
-		} else {
+		case compile.Slangc:
+			k.code, err = testkit.Slangc(t, k.source, append(strings.Fields(k.layout), "-target", "spirv", "-entry", "main", "-stage", "compute", "-matrix-layout-column-major")...)
+		default:
 			k.code = testkit.Glslc(t, "comp", k.source)
 		}
 		if err != nil { // dxc fails its own validation on some layouts
 			t.Log(err)
 			continue
 		}
-		kernels, sources = append(kernels, k), append(sources, structs.Source{Name: fmt.Sprint("k", i), Reflection: testkit.Reflect(t, k.code)})
+		kernels, sources = append(kernels, k), append(sources, structs.Source{Name: fmt.Sprint("k", i), Reflection: testkit.Reflect(t, k.code), Compiler: compiler})
 	}
 	if t.Logf("%d of %d shaders compiled", len(kernels), count); 2*len(kernels) <= count {
 		t.Fatal("too few")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -18,6 +19,7 @@ import (
 type Source struct {
 	Name       string // of the entry point, the same for all its variants
 	Reflection *spirv.Reflection
+	Compiler   compile.Compiler
 }
 
 // Code is declarations for a generated file. It depends on the layouts alone, and not on the order of the sources.

@@ -49,16 +49,16 @@ func TestPushConstantsFillTheirRange(t *testing.T) {
 }
 
 func TestAwkwardNamesAndConstants(t *testing.T) {
-	sources := []structs.Source{{Name: "k", Reflection: reflectGLSL(t, `layout(local_size_x_id = 9) in;
+	sources := []structs.Source{{Name: "k", Compiler: compile.Glslc, Reflection: reflectGLSL(t, `layout(local_size_x_id = 9) in;
 layout(constant_id = 1) const bool FAST = true; layout(constant_id = 2) const double SCALE = 0.1lf; layout(constant_id = 3) const int8_t bias = int8_t(-3);
 layout(constant_id = 4) const float FAR = 1.0 / 0.0; layout(constant_id = 5) const float one = 1;
-struct delete { float new; vec4 padding_at_4; float a_b, aB, _x; };
+struct sky_c { float v; }; struct delete { sky_c sky; float new; vec4 padding_at_4; float a_b, aB, _x; };
 layout(binding = 1) uniform Scene { delete delete_; float Scene; uint size_t; } scene;
 void main() { results[0] = uint(FAST) + uint(SCALE) + uint(bias) + uint(FAR) + uint(one); }`)}}
 	compileC(t, generate(t, sources, &manifest.Embed{Language: "c"}), "")
 	const want = "1 0.1 -3 inf 1 1; 5 24 4"
 	testkit.Same(t, "C++", runCPP(t, generate(t, sources, cpp), `#include <cstdio>
-int main() { k_Constants c; auto e = k_Constants_map[4]; static_assert(sizeof(Scene{}.delete_.new_) == 4);
+int main() { k_Constants c; auto e = k_Constants_map[4]; static_assert(sizeof(Scene{}.delete_.new_) == 4 && sizeof(sky_c) == 4);
 std::printf("%u %g %d %g %g %u; %u %u %zu", c.FAST, c.SCALE, c.bias, c.FAR, c.one, c.local_size_x, e.id, e.offset, e.size); }`), want)
 	testkit.Same(t, "Go", runGo(t, generate(t, sources, &manifest.Embed{Language: "go"}), `package main
 import "fmt"
@@ -96,7 +96,7 @@ ConstantBuffer<Scene> scene; StructuredBuffer<Light> lights; RWStructuredBuffer<
 	testkit.WithCompilers(t, []compile.Compiler{compile.Slangc}, func(t *testing.T) {
 		code, err := testkit.Slangc(t, source, "-target", "spirv", "-entry", "main", "-stage", "compute", "-matrix-layout-column-major")
 		testkit.Must(t, err)
-		sources := []structs.Source{{Name: "k", Reflection: testkit.Reflect(t, code)}}
+		sources := []structs.Source{{Name: "k", Reflection: testkit.Reflect(t, code), Compiler: compile.Slangc}}
 		types := generate(t, sources, &manifest.Embed{Language: "cpp", Types: map[string]string{"float4x4": "M4"}})
 		runCPP(t, types, "int main() { Scene s{}; s.view = s.bones[1] = M4{}; s.sun.weights[1] = 0; static_assert(sizeof s == 192 + 112); }", "struct M4 { float m[16]; };\n")
 	})
@@ -107,8 +107,8 @@ func TestDXILCheckAgreesWithTheDXLayout(t *testing.T) {
 	testkit.WithCompilers(t, []compile.Compiler{compile.DXC}, func(t *testing.T) {
 		compared, differing := 0, 0
 		for i := range max(*shaderCount, 2) {
-			// After an array of matrices of halves, the two do differ.
-			source := regexp.MustCompile(`float16_t(\dx\d \w+\[)`).ReplaceAllString(randomShader(*firstSeed+i, true).source, "float$1")
+			// After a matrix of halves, the two do differ.
+			source := regexp.MustCompile(`float16_t(\dx\d)`).ReplaceAllString(randomShader(*firstSeed+i, compile.DXC).source, "float$1")
 			compile := func(flags ...string) []byte {
 				code, _ := testkit.DXC(t, source, append(flags, "-T", "cs_6_6", "-enable-16bit-types")...) // nil if it fails its own validation
 				return code

@@ -8,6 +8,7 @@ package download
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -160,14 +161,15 @@ func openIncoming(ctx context.Context, folder string, progress Progress) (*incom
 	if progress == nil {
 		progress = func(int64, int64) {}
 	}
-	in := &incoming{filepath.Join(folder, "incoming"), flock.New(filepath.Join(folder, "lock")), progress}
+	in := &incoming{filepath.Join(folder, "incoming", rand.Text()[:8]), flock.New(filepath.Join(folder, "lock")), progress}
 	progress(0, -1)
 	err := os.MkdirAll(folder, 0o777)
 	if err == nil {
 		_, err = in.lock.TryLockContext(ctx, 50*time.Millisecond)
 	}
 	if err == nil {
-		err = errors.Join(os.RemoveAll(in.dir), os.MkdirAll(in.files(), 0o777))
+		in.clear()
+		err = os.MkdirAll(in.files(), 0o777)
 	}
 	if err != nil {
 		_ = in.lock.Close() // it may not be held
@@ -202,6 +204,9 @@ func rename(from, to string) error {
 }
 
 func (in *incoming) close() {
-	_ = os.RemoveAll(in.dir) // or the next download does
-	_ = in.lock.Close()      // or the end of the process does
+	in.clear()
+	_ = in.lock.Close() // or the end of the process does
 }
+
+// clear removes this download's files and those of killed ones. What another program holds open is left for the next time.
+func (in *incoming) clear() { _ = os.RemoveAll(filepath.Dir(in.dir)) }

@@ -234,13 +234,13 @@ func TestRecovery(t *testing.T) {
 		t.Fatalf("a cancelled download gave %v", err)
 	}
 
-	testkit.Write(t, folder, map[string]string{"incoming/files/stale": "left by a kill"})
+	testkit.Write(t, folder, map[string]string{"incoming/killed/archive": "left by a kill"})
 	wrong := a
 	wrong.Path = "dxc"
 	_, err := Fetch(t.Context(), folder, wrong, nil)
 	testkit.Contains(t, fmt.Sprint(err), `no file "dxc"`, "it has bin/dxc")
 	executable, ok := Kept(folder, a)
-	if _, err := os.Stat(filepath.Join(executable, "../../stale")); !ok || err == nil {
+	if _, err := os.Stat(filepath.Join(folder, "incoming")); !ok || err == nil {
 		t.Fatalf("kept: %v; the stale file: %v", ok, err)
 	}
 

@@ -101,9 +101,8 @@ func (w *interfaceWalk) visitStructs(id ID, lengths []uint32, v Varying, depth i
 
 func (w *interfaceWalk) add(id ID, v Varying) {
 	v.Location = w.next
-	locations := v.Vectors() * v.Shape.Locations()
-	w.next += locations
-	w.r.budget -= int(min(locations, maxMembers)) // readers go through them one by one
+	w.next += v.Vectors() * v.Shape.Locations()
+	w.r.budget -= int(min(uint64(v.Vectors())*uint64(max(1, v.Shape.Locations())), maxMembers)) // readers go through them one by one
 	if !w.r.spend(id, 0) {
 		return
 	}

@@ -89,10 +89,15 @@ func readBack(t *testing.T, language string, k kernel, filled []string) {
 	got := testkit.Run(t, run)
 	for i, s := range scalars {
 		if got[i] != s.value {
-			t.Errorf("%s wrote %d to %s, and the shader read %d %s\n%s", language, s.value, s.expression, got[i], k.layout, k.source[:strings.Index(k.source, "void main")])
+			t.Errorf("%s wrote %d to %s, and the shader read %d %s\n%s", language, s.value, s.expression, got[i], k.layout, declarations(k.source))
 			return
 		}
 	}
+}
+
+func declarations(source string) string {
+	before, _, _ := strings.Cut(source, "void main")
+	return before
 }
 
 // hostValue is what the host writes. It holds a half as its bits.
@@ -194,7 +199,7 @@ func runCPP(t *testing.T, code structs.Code, main string, before ...string) stri
 	testkit.Need(t, "g++", "clang++")
 	dir := t.TempDir()
 	testkit.Write(t, dir, map[string]string{"types.h": strings.Join(before, "") + withIncludes(code)})
-	flags, include, program := append(strict, "-std=c++17", "-I", dir, "-x", "c++", "-"), "#include \"types.h\"\n", filepath.Join(dir, "main.exe")
+	flags, include, program := append([]string{"-std=c++17", "-I", dir, "-x", "c++", "-"}, strict...), "#include \"types.h\"\n", filepath.Join(dir, "main.exe")
 	testkit.Pipe(t, []byte(include), "clang++", append(flags, "-fsyntax-only")...)
 	testkit.Pipe(t, []byte(include+main), "g++", append(flags, "-o", program)...)
 	return string(testkit.Pipe(t, nil, program))

@@ -132,7 +132,7 @@ func compareWithDXLayout(t *testing.T, source string, container []byte, dx, usua
 	}
 	for i := range dx.Bindings {
 		if err := check(dx, i); err != nil {
-			t.Errorf("%v\n%s", err, source[:strings.Index(source, "void main")])
+			t.Errorf("%v\n%s", err, declarations(source))
 		}
 		want := !slices.Equal(offsets(dx.Bindings[i].Members, 0), offsets(usual.Bindings[i].Members, 0))
 		if got := check(usual, i); (got != nil) != want {

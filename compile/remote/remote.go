@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,7 +60,7 @@ type Executor struct {
 // FromEnvironment returns the farm that SHADERBUILD_EXECUTOR names, or nil if it is not set.
 // Nothing is read or sent before the first job.
 func FromEnvironment() (*Executor, error) {
-	if os.Getenv(Variable) == "" {
+	if strings.TrimSpace(os.Getenv(Variable)) == "" {
 		return nil, nil
 	}
 	c, err := readConfig(os.Getenv)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,6 +67,20 @@ func TestFarmGivesTheLocalBytes(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestSlangTakesDXCAlong(t *testing.T) {
+	testkit.Need(t, "dxc")
+	p := newProject(t, compile.Slangc, map[string]string{"a.slang": "[numthreads(1, 1, 1)] void main() {}\n"})
+	p.tool.Equip(compile.DXIL, func() (*compile.Tool, error) { return compile.Find(compile.DXC, "") })
+	job := &compile.Job{Compiler: compile.Slangc, Language: compile.Slang, Format: compile.DXIL, Source: "a.slang", Entry: "main", Stage: spirv.Compute, Target: spirv.Vulkan12}
+	server := start(t, farm.Options{Work: func(ctx context.Context, job *farm.Job) (*farm.Outcome, error) {
+		if at := slices.IndexFunc(job.Command.Arguments, filepath.IsAbs); at >= 0 {
+			t.Errorf("the command names %s, which is on this machine", job.Command.Arguments[at])
+		}
+		return farm.Process(ctx, job)
+	}})
+	p.builds(connect(t, server.Address, nil), job)
 }
 
 func TestEachFileIsUploadedOnce(t *testing.T) {

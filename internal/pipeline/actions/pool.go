@@ -63,6 +63,9 @@ func (p *Pool) Err() error {
 	return p.err
 }
 
+// Slots is how many jobs can run at once.
+func (p *Pool) Slots() int { return p.slots(reach{local: true, remote: true}) }
+
 // slots counts those within reach, free or not.
 func (p *Pool) slots(r reach) (count int) {
 	p.mu.Lock()

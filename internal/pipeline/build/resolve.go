@@ -148,11 +148,12 @@ func (b *Builder) narrow(v *view, request actions.Request, m *plan.Module, selec
 // checkFit keeps a large module that cannot be linked from being compiled whole. It links a
 // sample first. While the sample suggests that the module is too large, it grows, until the linker refuses it.
 func (b *Builder) checkFit(v *view, request actions.Request, m *plan.Module, log *journal) error {
-	const large, firstSample = 2000, 128
+	const large = 2000
 	if !m.Link || len(m.Entries) < large || b.last.module(m.Name).Fingerprint == m.Fingerprint {
 		return nil
 	}
 	positions := m.Where(func(v *plan.Variant) bool { return v.SPIRV.Entry != nil })
+	firstSample := min(max(128, request.Pool.Slots()), large/2) // a smaller one would leave a farm idle
 	for size := firstSample; size < len(positions); size += size / 4 {
 		resolved, err := b.resolveModules(v, request, []*plan.Module{m.Subset(positions[:size])})
 		if err != nil || resolved[0].failed() {

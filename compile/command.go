@@ -68,7 +68,8 @@ func launchHere(ctx context.Context, c *Command) (*Outcome, error) {
 		return nil, err
 	}
 	outcome := &Outcome{ExitCode: cmd.ProcessState.ExitCode(), Stdout: stdout.Bytes(), Stderr: stderr.Bytes(), Outputs: c.readOutputs(cmd.Dir)}
-	if crashed(cmd.ProcessState) {
+	const firstSignal, lastSignal = 128 + 1, 128 + 31 // how a shell tells that its child was killed
+	if crashed(cmd.ProcessState) || c.Tool.IsWrapper() && outcome.ExitCode >= firstSignal && outcome.ExitCode <= lastSignal {
 		outcome.Crash = cmd.ProcessState.String()
 	}
 	return outcome, nil

@@ -148,6 +148,8 @@ func respell(args []string) []string {
 			entry, i = args[i:i+2], i+1
 		case arg == "-T":
 			profile, i = args[i:i+2], i+1
+		case arg == "-D" && i+1 < len(args):
+			rest, macros = append(rest, arg), append(macros, arg, args[i+1])
 		case strings.HasPrefix(arg, "-D") && len(arg) > 2:
 			rest, macros = append(rest, "-D", arg[2:]), append(macros, "-D", arg[2:])
 		case strings.HasPrefix(arg, "-I") && len(arg) > 2:

@@ -55,7 +55,7 @@ func TestDXILIsThatOfPlainDXC(t *testing.T) {
 			t.Errorf("with %q the bytes differ, or no worker ran: %v %v", flags, result.WhyNoWorker, result.Diagnostics)
 		}
 	}
-	job := fill()
+	job := fill("-D", "UNUSED=1")
 	job.Debug = true
 	result := p.run(job)
 	equal(t, "the DXIL with a PDB", string(result.Code), string(plain("-Zi", "-Fd", "./")))

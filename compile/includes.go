@@ -24,7 +24,7 @@ type includeGraph struct {
 	search   []string // the include path
 	loose    []string
 	guessed  []*node // what the loose names led to
-	computed bool    // some #include takes its name from a macro
+	computed bool    // some directive takes a name from a macro
 	leaks    bool    // the compiler may look at files that are not here
 }
 
@@ -37,9 +37,6 @@ type node struct {
 
 func newIncludeGraph(job *Job, read *reader) *includeGraph {
 	g := &includeGraph{job: job, read: read, nodes: map[string]*node{}, search: slices.Clone(job.Include)}
-	for _, d := range job.Defines {
-		g.mentionQuoted(d.Value)
-	}
 	named := g.readFlags()
 	g.visit(job.Source, nil)
 	for _, name := range named {
@@ -89,10 +86,12 @@ func (g *includeGraph) visit(name string, inherited []string) *node {
 	if !known {
 		n = &node{file: f, name: name, dirs: []string{depgraph.Dir(name)}, targets: make([][]*node, len(f.outline().includes))}
 		g.nodes[key], g.order = n, append(g.order, n)
-		for _, mentioned := range f.outline().mentioned {
-			g.mention(mentioned)
+		for _, tested := range f.outline().tested {
+			g.mention(tested)
 		}
-		g.leaks = g.leaks || f.outline().testsComputedName
+		if f.outline().testsComputedName {
+			g.leaks, g.computed = true, g.job.Compiler.backend().expandsIncludes
+		}
 	}
 	before := len(n.dirs)
 	if g.job.Compiler.backend().searchesIncluders {
@@ -146,7 +145,7 @@ var quotedName = source.Pattern(`"([^"\n]+)"|<([^<>\s]+)>|'([^'\n]+)'|header nam
 
 // mentionQuoted takes up the quoted names in a macro's value or a compiler's message.
 func (g *includeGraph) mentionQuoted(text string) {
-	if !strings.ContainsAny(text, `"<':`) {
+	if !strings.ContainsAny(text, `"<':`) { // most flags, which need not wait for the pattern
 		return
 	}
 	for _, match := range quotedName().FindAllStringSubmatch(text, -1) {
@@ -163,11 +162,24 @@ func (g *includeGraph) guess() {
 			dirs = when(!slices.Contains(dirs, n.dirs[0]), dirs, n.dirs[0])
 		}
 		if g.computed {
+			g.mentionMacros()
 			g.lookUpOtherSpellings(dirs)
 		}
 		g.guessed = nil
 		for _, name := range g.loose {
 			g.guessed = append(g.guessed, g.lookUp(name, false, dirs)...)
+		}
+	}
+}
+
+// mentionMacros takes up the names that macros hold.
+func (g *includeGraph) mentionMacros() {
+	for _, d := range g.job.Defines {
+		g.mentionQuoted(d.Value)
+	}
+	for _, n := range g.order {
+		for _, name := range n.outline().mentioned {
+			g.mention(name)
 		}
 	}
 }

@@ -60,8 +60,9 @@ func (m *mirror) enter(dir string) string {
 		return m.position(dir)
 	}
 	from := m.enter(parent)
-	at := path.Join(from, path.Base(dir))
+	at := m.position(dir)
 	if m.linked {
+		at = path.Join(from, path.Base(dir))
 		identity := m.read.identify(dir)
 		if identity == "" {
 			return at

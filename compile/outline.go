@@ -9,7 +9,8 @@ import (
 // outline is what a file's directives say of other files, under every branch of an #if.
 type outline struct {
 	includes  []include
-	mentioned []string // in macros and conditions, what may be the names of files
+	tested    []string // the names in __has_include
+	mentioned []string // in macros, what may be the names of files
 	undefined []string // the macros of #undef
 	once      []span   // each #pragma once
 	version   bool     // it has a #version, before which nothing may be put
@@ -103,7 +104,9 @@ func (o *outline) noteNames(text []byte, d source.Directive) {
 			bracket = -1
 		}
 		switch {
-		case t.Kind == source.String || t.Kind == source.HeaderName:
+		case t.Kind == source.HeaderName:
+			o.tested = append(o.tested, t.Unquoted())
+		case t.Kind == source.String:
 			o.mentioned = append(o.mentioned, t.Unquoted())
 		case t.Is("<"):
 			bracket = t.End

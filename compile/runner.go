@@ -111,7 +111,8 @@ func (r *Runner) attempt(ctx context.Context, t task, read *reader) (*Result, er
 	case err != nil && !refused:
 		result.Transient, err = true, fmt.Errorf("%s failed: %w", job.Compiler, err)
 	case read.err != nil:
-		result.Transient, err = true, read.err // another program may have had the file locked
+		err = read.err
+		_, result.Transient = errors.AsType[*fs.PathError](err) // another program may have had the file locked
 	case err == nil:
 		result.Diagnostics = diagnose(t, raw, read)
 	}
@@ -238,5 +239,7 @@ func (r *Runner) worker(ctx context.Context, tool *Tool, job *Job) (*worker, err
 // way. The Runner can be used again.
 func (r *Runner) Close() {
 	r.pool.close()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.shelf = nil
 }

@@ -74,6 +74,8 @@ func TestWrappersAndBrokenLibrariesRunTheExecutable(t *testing.T) {
 
 	wrap("kill -SEGV $$")
 	testkit.Contains(t, p.run(job).Diagnostics.Error(), "it crashed (signal: segmentation fault")
+	wrap("sh -c 'kill -KILL $$'; exit $?")
+	equal(t, "being transient", p.runOn(p.executable, job).Transient, true)
 	wrap(`for a; do [ "$last" = -o ] && echo junk > "$a"; last=$a; done`)
 	testkit.Contains(t, p.run(job).Diagnostics.Error(), "cannot read the output of glslc", "magic number")
 

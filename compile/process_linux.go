@@ -8,8 +8,9 @@ func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = sys
 func selfPath() (string, error) { return "/proc/self/exe", nil }
 
 // workerEnvironment tunes glibc's allocator, in which compilers spend a fifth of
-// their time: it keeps freed memory for the next job, and takes new memory in huge pages.
+// their time: it keeps freed memory for the next job, takes new memory in huge pages, and
+// makes no heaps for the threads of Go's runtime.
 func workerEnvironment() []string {
 	return []string{"GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432:" +
-		"glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:glibc.malloc.mxfast=0:glibc.malloc.tcache_count=32"}
+		"glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:glibc.malloc.mxfast=0:glibc.malloc.tcache_count=500:glibc.malloc.arena_max=1"}
 }

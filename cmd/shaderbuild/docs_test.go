@@ -132,6 +132,7 @@ func TestJSONInTheDocs(t *testing.T) {
 	testkit.Need(t, "glslc", "spirv-val")
 	dir := game(t, "include = [\"shaders/include\"]\nshader.a.source = \"shaders/post/tonemap.frag\"\n")
 	decode := func(text string) (value map[string]any) {
+		text = regexp.MustCompile(`[0-9a-f]{64}`).ReplaceAllString(text, "digest") // it differs with each release of glslc
 		testkit.Must(t, json.Unmarshal([]byte(text), &value))
 		return value
 	}

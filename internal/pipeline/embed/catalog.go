@@ -136,7 +136,8 @@ func (c *catalog) structs(prefix string) (structs.Code, error) {
 			if in.Named != nil {
 				r = cmp.Or(in.Named[i], r)
 			}
-			if source := (structs.Source{Name: in.Entries[i].Family.Name, Reflection: r}); r != nil && !seen[source] {
+			source := structs.Source{Name: in.Entries[i].Family.Name, Reflection: r, Compiler: in.Entries[i].Job.Compiler}
+			if r != nil && !seen[source] {
 				seen[source], sources = true, append(sources, source)
 			}
 		}

@@ -19,7 +19,7 @@ func (g *gathered) sourceName(name string) string {
 		}
 		return plain(rest)
 	}
-	if g.compiler == compile.DXC || g.compiler == compile.Glslc {
+	if g.compiler != compile.Slangc {
 		return plain(name)
 	}
 	name = strings.TrimPrefix(name, "SLANG_ParameterGroup_")

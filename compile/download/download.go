@@ -82,7 +82,7 @@ func localName(name string) (string, bool) {
 	return name, filepath.IsLocal(name)
 }
 
-// Kept returns the executable if the archive has been fetched into folder. It uses no network.
+// Kept returns the executable if the archive has been fetched into folder. It uses no network, and does not look for damage.
 func Kept(folder string, a Archive) (executable string, ok bool) {
 	if a.Check() != nil {
 		return "", false
@@ -100,14 +100,14 @@ func (a Archive) under(dir string) (executable string, ok bool) {
 }
 
 // Fetch returns the executable, after downloading and unpacking the archive if
-// folder lacks it. Nothing is unpacked before the checksum has been compared.
-// Any number of processes may call it at once. progress may be nil.
+// folder lacks it or its programs have been altered. Nothing is unpacked before the checksum
+// has been compared. Any number of processes may call it at once. progress may be nil.
 func Fetch(ctx context.Context, folder string, a Archive, progress Progress) (executable string, err error) {
 	if err := a.Check(); err != nil {
 		return "", err
 	}
 	home := a.home(folder)
-	if executable, ok := a.under(home); ok {
+	if executable, ok := a.under(home); ok && isIntact(home) {
 		return executable, nil
 	}
 	in, err := openIncoming(ctx, folder, progress)
@@ -115,7 +115,7 @@ func Fetch(ctx context.Context, folder string, a Archive, progress Progress) (ex
 		return "", err
 	}
 	defer in.close()
-	if executable, ok := a.under(home); ok { // the process that held the lock fetched it
+	if executable, ok := a.under(home); ok && isIntact(home) { // the process that held the lock fetched it
 		return executable, nil
 	}
 	hash, err := in.receive(ctx, a.URL)
@@ -129,9 +129,9 @@ func Fetch(ctx context.Context, folder string, a Archive, progress Progress) (ex
 	if err := in.unpack(ctx); err != nil {
 		return "", err
 	}
-	// If the executable was deleted from an earlier download, this one takes its place.
 	_, holdsIt := a.under(in.files())
-	if err := in.keep(home, holdsIt); err != nil {
+	_, hadIt := a.under(home)
+	if err := in.keep(home, holdsIt && !hadIt); err != nil {
 		return "", err
 	}
 	if !holdsIt {
@@ -181,12 +181,15 @@ func openIncoming(ctx context.Context, folder string, progress Progress) (*incom
 func (in *incoming) archive() string { return filepath.Join(in.dir, "archive") }
 func (in *incoming) files() string   { return filepath.Join(in.dir, "files") }
 
-// keep moves the unpacked files to home. What is there already may be in use, and stays unless replace is set.
+// keep moves the unpacked files to home. What is there already may be in use, and stays unless it is damaged or replace is set.
 func (in *incoming) keep(home string, replace bool) error {
-	if _, err := os.Stat(home); err == nil && !replace {
+	if _, err := os.Stat(home); err == nil && !replace && isIntact(home) {
 		return nil
 	}
 	if err := rename(home, filepath.Join(in.dir, "replaced")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := writeSeal(in.files(), home); err != nil {
 		return err
 	}
 	return rename(in.files(), home)

@@ -252,6 +252,30 @@ func TestRecovery(t *testing.T) {
 	}
 }
 
+func TestAlteredProgramsAreFetchedAgain(t *testing.T) {
+	const script = "#!/bin/sh\nright"
+	a, requests := serve(t, tarOf(member{name: "bin/dxc", text: script}, member{name: "lib/helper", text: script}))
+	folder := t.TempDir()
+	fetch := func(want int32) {
+		t.Helper()
+		executable, err := Fetch(t.Context(), folder, a, nil)
+		testkit.Must(t, err)
+		if requests.Load() != want || string(testkit.Read(t, executable, "../../lib/helper")) != script {
+			t.Fatalf("%d requests, want %d", requests.Load(), want)
+		}
+	}
+	fetch(1)
+	helper, long := filepath.Join(a.home(folder), "lib/helper"), time.Unix(1e9, 0)
+	testkit.Must(t, os.Chtimes(helper, long, long)) // as after a copy
+	fetch(1)
+	testkit.Must(t, os.WriteFile(helper, []byte("#!/bin/sh\nwrong"), 0o777))
+	testkit.Must(t, os.Chtimes(helper, long, long))
+	fetch(2)
+	testkit.Must(t, os.Remove(helper))
+	fetch(3)
+	fetch(3)
+}
+
 func TestCheck(t *testing.T) {
 	hash := strings.Repeat("ab", 32)
 	for a, field := range map[Archive]string{

@@ -2,10 +2,7 @@ package remote
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"sync"
 
@@ -47,14 +44,8 @@ func newShipment(tool *compile.Tool) (*shipment, error) {
 }
 
 func digestFile(path string) (digest, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return digest{}, err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
-	return digest{cache.Digest(hash.Sum(nil)), size}, err
+	hash, size, err := cache.DigestOfFile(path)
+	return digest{hash, size}, err
 }
 
 // sources keeps the last blob at each path, so that a header is hashed once for all its jobs.

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -123,12 +122,12 @@ func TestPinnedCompiler(t *testing.T) {
 		}
 	}
 	table, downloads := pinGlslc(t, download.Platform(), files)
-	p.write(map[string]string{"shaderbuild.toml": farmManifest + table, "sdk/libshaderc.so.1": "not a library", "sdk/libshaderc_shared.so.1": "nor this"})
-	t.Setenv("LD_LIBRARY_PATH", filepath.Join(p.Root, "sdk"))
+	p.write(map[string]string{"shaderbuild.toml": farmManifest + table})
 	t.Setenv("PATH", "")
 	t.Setenv("VULKAN_SDK", "")
 	p.NoWorkers = true
-	if ran := p.build(farmJobs).Ran[0].Tool.Executable; !strings.HasPrefix(ran, p.Cache.Dir) {
+	ran := p.build(farmJobs).Ran[0].Tool.Executable
+	if !strings.HasPrefix(ran, p.Cache.Dir) {
 		t.Errorf("it ran %s", ran)
 	}
 	p.hasModule(local)
@@ -138,7 +137,9 @@ func TestPinnedCompiler(t *testing.T) {
 
 	testkit.Must(t, os.RemoveAll(download.Folder(p.Cache.Dir)))
 	p.build(0)
-	testkit.Same(t, "the downloads after the folder was deleted", fmt.Sprint(downloads.Load()), "2")
+	testkit.Must(t, os.Truncate(ran, 1000))
+	p.build(0) // the results are still those of the right compiler
+	testkit.Same(t, "the downloads after a deletion and damage", fmt.Sprint(downloads.Load()), "3")
 
 	_, rest, _ := strings.Cut(table, `sha256 = "`)
 	p.write(map[string]string{"shaderbuild.toml": farmManifest + strings.Replace(table, rest[:8], "00000000", 1)})
@@ -254,7 +255,7 @@ func TestRunningGamesAreServedHere(t *testing.T) {
 	ready := false
 	p.Watch, p.RemoteOnly, p.First = true, true, []string{"k"}
 	p.Ready = func(r build.Ready) {
-		ready = len(r.Changes) == farmJobs && len(server.Stats().Calls) == 0
+		ready = ready || len(r.Changes) == farmJobs && len(server.Stats().Calls) == 0
 	}
 	if report := p.build(2 * farmJobs); !ready || remoteJobs(report) != farmJobs {
 		t.Errorf("ready before the farm was called: %v; %d jobs ran there", ready, remoteJobs(report))

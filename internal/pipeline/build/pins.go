@@ -89,20 +89,21 @@ func pinnedPath(root, pin string) string {
 	return depgraph.OSPath(root, pin)
 }
 
-// fetch downloads what the pin needs and the cache lacks.
-func (p toolPin) fetch(ctx context.Context, options *Options, pins map[compile.Compiler]manifest.Tool) error {
-	folder := download.Folder(options.Cache.Dir)
+// fetch downloads what the pin needs, unless the cache has it whole, and reports whether it did.
+func (p toolPin) fetch(ctx context.Context, options *Options, pins map[compile.Compiler]manifest.Tool) (fetched bool, err error) {
 	one := func(c compile.Compiler, o origin) error {
-		if _, kept := download.Kept(folder, o.Archive); kept || !o.isDownload() {
+		if !o.isDownload() {
 			return nil
 		}
-		var progress download.Progress
+		show, finish := func(int64, int64) {}, func() {}
 		if options.Download != nil {
-			var finish func()
-			progress, finish = options.Download(fmt.Sprintf("%s for %s", c, p.Platform))
-			defer finish()
+			show, finish = options.Download(fmt.Sprintf("%s for %s", c, p.Platform))
 		}
-		_, err := download.Fetch(ctx, folder, o.Archive, progress)
+		defer finish()
+		_, err := download.Fetch(ctx, download.Folder(options.Cache.Dir), o.Archive, func(done, total int64) {
+			fetched = true
+			show(done, total)
+		})
 		table := pins[c].Downloads[p.Platform].Key
 		if wrong, ok := errors.AsType[*download.FieldError](err); ok {
 			return diag.Errorf(table.Child(wrong.Field).Place(), "%s", wrong.Cause).WithHint("%s", wrong.Fix)
@@ -111,8 +112,26 @@ func (p toolPin) fetch(ctx context.Context, options *Options, pins map[compile.C
 		}
 		return nil
 	}
-	if err := one(p.Toolchain.Compiler, p.Origin); err != nil {
-		return err
+	if err = one(p.Toolchain.Compiler, p.Origin); err == nil {
+		err = one(compile.DXC, p.DXC)
 	}
-	return one(compile.DXC, p.DXC)
+	return fetched, err
+}
+
+// fetchAll downloads the compilers that are pinned. The attempt then starts again,
+// since it may have looked at a damaged copy. It does so only once in a row.
+func (t *toolbox) fetchAll(ctx context.Context, pins map[compile.Compiler]manifest.Tool, chains []actions.Toolchain, urgent bool) error {
+	again := false
+	for _, chain := range chains {
+		fetched, err := pinOf(pins, chain, t.abroad(urgent)).fetch(ctx, t.options, pins)
+		if err != nil {
+			return err
+		}
+		again = again || fetched
+	}
+	t.justFetched = again && !t.justFetched
+	if t.justFetched {
+		return errAgain
+	}
+	return nil
 }

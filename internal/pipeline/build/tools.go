@@ -62,8 +62,9 @@ type toolbox struct {
 	options     *Options
 	stopWorkers func()
 	// kept has those that run on this machine, and sent those that run only on the farm.
-	kept, sent map[actions.Toolchain]*sighting
-	stayHome   bool // the farm's compilers have been given up
+	kept, sent  map[actions.Toolchain]*sighting
+	stayHome    bool // the farm's compilers have been given up
+	justFetched bool
 }
 
 func newToolbox(options *Options, stopWorkers func()) *toolbox {
@@ -81,7 +82,7 @@ func (t *toolbox) abroad(urgent bool) string {
 
 // locate finds a compiler and tells it from any other.
 func (t *toolbox) locate(v *view, use toolUse, pin toolPin) *sighting {
-	if s := v.tools[use]; s != nil && s.Pin == pin && s.err == nil {
+	if s := v.tools[use]; s != nil && s.Pin == pin {
 		return s
 	}
 	s := &sighting{toolState: toolState{Use: use, Abroad: t.abroad(use.Urgent), Pin: pin}}
@@ -140,13 +141,14 @@ func (t *toolbox) find(v *view, pins map[compile.Compiler]manifest.Tool, modules
 			users[actions.ToolchainOf(job.Job)] = job.Entry
 		}
 	}
+	chains := slices.SortedFunc(maps.Keys(users), compareToolchains)
+	if err := t.fetchAll(v.ctx, pins, chains, urgent); err != nil {
+		return nil, err
+	}
 	compilers := map[actions.Toolchain]actions.Compiler{}
 	var problems diag.List
-	for _, chain := range slices.SortedFunc(maps.Keys(users), compareToolchains) {
+	for _, chain := range chains {
 		use, pin := toolUse{chain, urgent && t.abroad(false) != ""}, pinOf(pins, chain, t.abroad(urgent))
-		if err := pin.fetch(v.ctx, t.options, pins); err != nil {
-			return nil, err
-		}
 		s := t.locate(v, use, pin)
 		if s.err != nil {
 			problems = append(problems, missingTool(s.err, users[chain], pins[chain.Compiler]))

@@ -128,7 +128,7 @@ func (p *parser) instructions() error {
 		}
 		if err != nil {
 			// The instructions of extensions, which start at 4096, also get their operands made optional.
-			if _, lacking := err.(unknown); lacking || err == errShort && op >= 4096 {
+			if _, lacking := errors.AsType[unknown](err); lacking || errors.Is(err, errShort) && op >= 4096 {
 				return Newer(m.Errorf(offset, "%v", err))
 			}
 			return m.Errorf(offset, "%v", err)

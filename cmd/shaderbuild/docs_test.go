@@ -64,7 +64,7 @@ func runSnippet(t *testing.T, dir, language, code string) {
 func TestManifestsAndCodeInTheDocs(t *testing.T) {
 	testkit.Need(t, "glslc", "spirv-val", "g++", "gcc")
 	checked := 0
-	for _, page := range []string{"README.md", "docs/manifest.md", "docs/embedding.md", "docs/hot-reload.md"} {
+	for _, page := range []string{"README.md", "docs/manifest.md", "docs/switching.md", "docs/embedding.md", "docs/hot-reload.md"} {
 		t.Run(page, func(t *testing.T) {
 			for _, text := range testkit.DocBlocks(t, page, "toml") {
 				dir := game(t, text)

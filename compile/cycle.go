@@ -67,7 +67,7 @@ func (g *includeGraph) unguardedEdges() map[*node][][]*node {
 			if inc.afterOnce && !n.outline().version || inc.guard != "" && !undefined[inc.guard] {
 				targets[i] = nil
 			} else if inc.name == "" && g.computed {
-				targets[i] = g.guessed
+				targets[i] = slices.Concat(g.guessed, g.order[1:]) // a name that is pieced together may be any header's
 			}
 		}
 		edges[n] = targets

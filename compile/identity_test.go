@@ -103,14 +103,18 @@ func TestIncludeCycles(t *testing.T) {
 		"undone.hlsl": `#include "undone.h"` + body, "undone.h": "#ifndef U\n#define U\n#undef U\n#include \"undone.h\"\n#include \"undone.h\"\n#endif\n",
 		"grows.hlsl": `#include "d/grows.h"` + body, "d/grows.h": "#include \"../d/grows.h\"\n#include \"./../d/grows.h\"\n",
 		"case.hlsl": `#include "case.h"` + body, "case.h": "#include \"CASE.h\"\n#include \"Case.h\"\n",
+		"pieced.hlsl": `#include "pieced.h"` + body, "pieced.h": "#define Q(x) #x\n#define F(x) Q(x.h)\n#include F(pieced)\n#include F(pieced)\n",
 		"late.hlsl":    "#include \"nowhere.h\"\n#include \"all.h\"" + body,
 		"dormant.hlsl": `#include "dormant.h"` + body, "dormant.h": "#if 0\n#include \"dormant.h\"\n#endif\n",
 		"ends.hlsl": `#include "ends.h"` + body, "ends.h": "#ifdef ONE\n#define TWO\n#endif\n#define ONE\n#ifndef TWO\n#include \"ends.h\"\n#endif\n",
 	}
 	each(t, files, func(t *testing.T, p *project) {
 		names := []string{"forks", "typo", "undone", "grows", "case"}
-		if p.tool.Compiler == compile.Slangc { // which finds them itself, and is slow to start
+		switch p.tool.Compiler {
+		case compile.Slangc: // which finds them itself, and is slow to start
 			names = names[:1]
+		case compile.DXC: // which alone takes a name from a macro
+			names = append(names, "pieced")
 		}
 		for _, name := range names {
 			for _, runner := range []*compile.Runner{p.workers, p.executable} {

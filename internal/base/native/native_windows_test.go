@@ -42,3 +42,25 @@ func TestALibraryFindsOthersBesideItByName(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+// A compiler calls back for each file, and the worker then waits for its parent.
+func TestALibraryCanCallBackOnTheLargeStack(t *testing.T) {
+	kernel, err := native.Open("kernel32.dll")
+	var once native.Func
+	if err == nil {
+		err = kernel.Bind(map[string]*native.Func{"InitOnceExecuteOnce": &once})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	answers, got := make(chan int), 0
+	go func() { answers <- 42 }()
+	native.OnLargeStack(func() {
+		var a native.Arena
+		defer a.Free()
+		once.Call(native.Pin(&a, new(uintptr)), windows.NewCallback(func(_, _, _ uintptr) uintptr { got = <-answers; return 1 }), 0, 0)
+	})
+	if got != 42 {
+		t.Errorf("the callback got %d", got)
+	}
+}

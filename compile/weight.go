@@ -1,6 +1,11 @@
 package compile
 
-import "github.com/shaderbuild/shaderbuild/internal/base/parallel"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
+)
 
 // Weigh returns, for each job, how many bytes its source and all that it may include have. Before
 // a job has run, that is the best cheap sign of how long it takes. Jobs with one source get one weight.
@@ -23,4 +28,12 @@ func Weigh(files Files, jobs []*Job) []int {
 		weights[i] = weights[first[job.Source]]
 	}
 	return weights
+}
+
+// MentionsAll reports whether each of some names occurs in the job's source or in what that may include.
+func (j *Job) MentionsAll(files Files, names []string) bool {
+	reached := newIncludeGraph(j, newReader(view{shelf: &shelf{Files: files}})).order
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(reached, func(n *node) bool { return bytes.Contains(n.text, []byte(name)) })
+	})
 }

@@ -31,46 +31,9 @@ type text struct {
 	older []record
 }
 
-// markSiblings notes which misses are variants of an entry point that has other misses.
-func markSiblings(misses []*miss) {
-	type entryPoint struct {
-		Toolchain
-		source, function string
-	}
-	first := make(map[entryPoint]*miss, len(misses))
-	for _, m := range misses {
-		entry := entryPoint{ToolchainOf(m.Job.Job), m.Source, m.Job.Job.Entry}
-		if other := first[entry]; other != nil {
-			m.hasSibling, other.hasSibling = true, true
-		} else {
-			first[entry] = m
-		}
-	}
-}
-
-// mayShare reports whether a job's preprocessed text could save a compile, in this build or after a later edit.
-func (p *pass) mayShare(m *miss) bool {
-	if !m.hasSibling && !m.UsesPreprocessor(p.Files) {
-		return false
-	}
-	if m.last == nil {
-		return true
-	}
-	if !m.hasSibling && len(m.last.Diagnostics) > 0 { // few edits leave every line where it was
-		return false
-	}
-	var read []compile.Probe
-	for _, dep := range m.last.Inputs.Files {
-		if dep.Kind == depgraph.Bytes || dep.Kind == depgraph.Code {
-			read = append(read, compile.Probe{Path: dep.Path})
-		}
-	}
-	return m.CanShare(p.Files, read)
-}
-
 // preprocess returns nil if the job cannot be known by its text, or if nothing would come of it.
 func (p *pass) preprocess(ctx context.Context, m *miss, s *slot) *text {
-	if s.lane.Remote || !p.mayShare(m) { // a farm's jobs would each take a core of ours
+	if s.lane.Remote || !m.worthPreprocessing(p.Files) { // a farm's jobs would each take a core of ours
 		return nil
 	}
 	compiler := p.compiler(m.Job)
@@ -88,6 +51,9 @@ func (p *pass) preprocess(ctx context.Context, m *miss, s *slot) *text {
 		p.texts.turns[t.key], t.first = &turn{done: make(chan struct{})}, true
 	}
 	t.turn = p.texts.turns[t.key]
+	if !t.first {
+		m.variants.shared.Store(true)
+	}
 	return t
 }
 

@@ -26,13 +26,12 @@ type pass struct {
 // miss is a job that the cache has no result for.
 type miss struct {
 	*plan.Job
-	at     int // among the jobs of the pass
-	key    cache.Key
-	older  []record
-	last   *Result // which no longer holds, or nil
-	reason string
-	// hasSibling means that another variant of its entry point is a miss too.
-	hasSibling bool
+	at       int // among the jobs of the pass
+	key      cache.Key
+	older    []record
+	last     *Result // which no longer holds, or nil
+	reason   string
+	variants *variants // it is one of them
 }
 
 // Known returns the result of each job that needs no compiler, and nil for the others.
@@ -72,7 +71,7 @@ func (p *pass) lookUp(ctx context.Context, jobs []*plan.Job) (results []*Result,
 		return ctx.Err()
 	})
 	misses = slices.DeleteFunc(misses, func(m *miss) bool { return results[m.at] != nil })
-	markSiblings(misses)
+	groupVariants(misses)
 	return results, misses
 }
 

@@ -114,3 +114,26 @@ func TestVariantsShareAResultWithWarnings(t *testing.T) {
 	p.write(map[string]string{"src/v.h": "#define V 1\n#define OTHER 2\n" + odd})
 	testkit.Contains(t, p.build(1).Diagnostics.Error(), "src/v.h:3: warning")
 }
+
+func TestALargeColdBuildPreprocessesOnlyLikelyTwins(t *testing.T) {
+	testkit.Need(t, "glslc")
+	const header = "#version 450\n#include \"v.h\"\nlayout(binding = 0) buffer B { uint d; };\n"
+	const eight = "[0, 1, 2, 3, 4, 5, 6, 7]"
+	p := newProject(t, map[string]string{
+		"shaderbuild.toml": "shader.lone.source = \"lone.comp\"\n" +
+			"[shader.idle]\nsource = \"idle.comp\"\npermute.IDLE = [0, 1, 2]\n" +
+			"[shader.few]\nsource = \"few.comp\"\npermute.N = [0, 1, 2]\n" +
+			"[shader.many]\nsource = \"many.comp\"\npermute = { M = [0, 1, 2, 3], N = " + eight + " }\n",
+		"v.h":       "#define V 1\n",
+		"lone.comp": header + "void main() { d = V; }\n",
+		"idle.comp": header + "void main() { d = V; }\n",
+		"few.comp":  header + "#if N < 8\nvoid main() { d = V; }\n#endif\n",
+		"many.comp": header + "#if M + N < 20\nvoid main() { d = V; }\n#endif\n",
+	})
+	p.Parallel = 1
+	needWorkers(t, p.build(1+1+3+1))
+	p.write(map[string]string{"v.h": "#define V 1\n#define UNUSED 1\n"})
+	p.build(1 + 1) // lone and few had no fingerprint
+	p.write(map[string]string{"v.h": "#define V 1\n#define UNUSED 2\n"})
+	p.build(0)
+}

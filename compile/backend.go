@@ -40,6 +40,8 @@ type backend struct {
 	searchesIncluders bool // it looks for a header beside every file that is being included, not only the last
 	expandsIncludes   bool // a macro may give the name in an #include
 	lacksPragmaOnce   bool
+	// preprocessesAsCompiled means that its preprocessor alone has all the macros that a compile has.
+	preprocessesAsCompiled bool
 	// imports lists the files that a text may bring in other than by #include. It may be nil.
 	imports func(*file) []string
 	// adapt makes up, in a file's text, for what the compiler lacks. It may be nil.

@@ -12,7 +12,7 @@ import (
 
 // An include cycle that nothing guards never ends in glslc, and in dxc takes 2^200 steps if it
 // forks. Most jobs provably have none. For the others, only a preprocessor can tell whether the
-// conditions let the cycle run, so they first get a trial: a run of the preprocessor in which
+// conditions let the cycle run, so they first get a trial: a run in which
 // each #include on a cycle goes through a header of ours. That counts how deep it is, and past
 // maxNesting raises an #error and stops them all.
 const maxNesting = 30 // each level opens an #if or two, and glslang allows 64

@@ -28,8 +28,9 @@ func dxcBackend() *backend {
 		libraryFormats:  [2]bool{SPIRV: true, DXIL: true},
 		load:            loadDXC,
 
-		searchesIncluders: true,
-		expandsIncludes:   true,
+		searchesIncluders:      true,
+		preprocessesAsCompiled: true,
+		expandsIncludes:        true,
 
 		cutoffs: &dxcCutoffs,
 

@@ -130,3 +130,14 @@ func TestIncludeCycles(t *testing.T) {
 		}
 	})
 }
+
+// shaderc's preprocessor alone takes every shader for a vertex shader.
+func TestACycleIsJudgedWithTheMacrosOfItsStage(t *testing.T) {
+	files := map[string]string{
+		"main.frag": "#version 450\n#include \"a.h\"\nvoid main() {}",
+		"a.h":       "#ifndef GL_FRAGMENT_SHADER\n#include \"a.h\"\n#endif\n",
+	}
+	each(t, files, func(t *testing.T, p *project) {
+		p.module(compile.Job{Source: "main.frag", Language: compile.GLSL})
+	}, compile.Glslc)
+}

@@ -138,7 +138,8 @@ func (r *Runner) runChecked(ctx context.Context, t task, read *reader) (rawResul
 		return rawResult{}, diag.Errorf(diag.Place{File: job.Source}, "cannot read the source: %v", fs.ErrNotExist)
 	}
 	if trial := newTrial(newIncludeGraph(job, newReader(read.view))); trial != nil {
-		raw, err := r.run(ctx, task{t.tool, job, true}, newReader(view{&shelf{Files: trial}, read.lenient}))
+		preprocess := t.preprocess || job.Compiler.backend().preprocessesAsCompiled
+		raw, err := r.run(ctx, task{t.tool, job, preprocess}, newReader(view{&shelf{Files: trial}, read.lenient}))
 		if err == nil {
 			err = trial.verdict(job.Compiler.backend().parseLog(raw.Log))
 		}

@@ -26,7 +26,8 @@ func slangcBackend() *backend {
 		libraryFormats:  [2]bool{DXIL: true},
 		load:            loadSlang,
 
-		imports: slangImports,
+		preprocessesAsCompiled: true,
+		imports:                slangImports,
 
 		cutoffs: &slangcCutoffs,
 

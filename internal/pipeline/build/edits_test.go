@@ -57,6 +57,12 @@ func (c editedProject) files(s edits.Shader) map[string]string {
 	return files
 }
 
+func isDisagreement(d diag.Diagnostic) bool {
+	// dxc's error for a bad pack_matrix prints memory that it never set, so two runs can differ.
+	bothPrintJunk := strings.Count(d.Message, " or 'disable'") >= 2 && strings.Contains(d.Message, "the diagnostics differ")
+	return d.Kind == actions.Unverified && !bothPrintJunk
+}
+
 func (c editedProject) run(t *testing.T) {
 	const editsToAShader = 50 // after which little of it is plain any more
 	random := rand.New(rand.NewPCG(*editSeed, uint64(len(c.name))))
@@ -77,7 +83,7 @@ func (c editedProject) run(t *testing.T) {
 		}
 		p.write(c.files(edited))
 		report := builder.Build(context.Background())
-		if slices.ContainsFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Kind == actions.Unverified }) {
+		if slices.ContainsFunc(report.Diagnostics, isDisagreement) {
 			t.Fatalf("edit %d:\n%v\n\nbefore it, %v\n\nafter it, %v", i, report.Diagnostics, good, edited)
 		}
 		switch {

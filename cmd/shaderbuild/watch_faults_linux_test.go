@@ -58,6 +58,20 @@ func TestWatchRestoresDeletedOutputs(t *testing.T) {
 	s.awaitValue(1)
 }
 
+func TestWatchLeavesWhatAnotherBuildWrote(t *testing.T) {
+	s := startWatch(t, map[string]string{"shaderbuild.toml": "embed.cpp.path = \"shaders.h\"\nprofile.lean.strip = true\n" + watchManifest},
+		"shaderbuild", "watch", "--json", "--poll", "10ms")
+	s.awaitValue(1)
+	for _, out := range []string{"build/shaders", "release"} {
+		run(t, s.dir, "shaderbuild", "--profile", "lean", "--out", out)
+		time.Sleep(time.Second) // time for many looks
+		run(t, s.dir, "shaderbuild", "--profile", "lean", "--out", out, "--check")
+		s.replace("../outside/v.h", value(len(out)))
+		s.awaitValue(uint32(len(out)))
+		run(t, s.dir, "shaderbuild", "--check")
+	}
+}
+
 // startWrapped watches with a glslc that first runs a line of shell in the project's folder, and that defines V as its version.
 func startWrapped(t *testing.T, line string) *session {
 	s := startWatch(t, map[string]string{"shaderbuild.toml": watchManifest + "[tool.glslc]\npath = \"glslc\"\n", "../outside/v.h": "", "version": "1"})

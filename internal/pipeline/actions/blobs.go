@@ -71,6 +71,13 @@ func (r *Resolver) Blob(digest cache.Digest) ([]byte, bool) {
 	return blob, ok
 }
 
+// Lost counts the results whose bytes have been found to be gone in this build.
+func (r *Resolver) Lost() int {
+	r.blobs.mu.Lock()
+	defer r.blobs.mu.Unlock()
+	return len(r.blobs.lost)
+}
+
 // release frees the bytes that were held, unless the cache may lack them.
 func (b *blobs) release() {
 	b.mu.Lock()

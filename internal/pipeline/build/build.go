@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -114,18 +115,16 @@ var (
 
 // Build brings the outputs up to date. If it fails, they stay as they were.
 func (b *Builder) Build(ctx context.Context) *Report {
-	const maxLosses = 4 // each attempt finds all that one stage misses, and holds what it compiles in memory
 	start, log := time.Now(), &journal{listener: b.Listener}
-	for losses := 0; ; {
-		v := b.newView(ctx)
+	for {
+		v, lost := b.newView(ctx), b.resolver.Lost()
 		b.current.Store(v)
 		report := &Report{}
 		err := b.conclude(v, report, b.attempt(v, log, report))
 		b.current.Store(nil)
 		v.cancel(nil)
-		if errors.Is(err, emit.ErrLost) && losses < maxLosses {
-			losses++
-		} else if !errors.Is(err, errAgain) {
+		// The next attempt brings back what this one found to be lost, and holds it in memory.
+		if again := errors.Is(err, errAgain) || errors.Is(err, emit.ErrLost) && b.resolver.Lost() > lost; !again {
 			b.finish(v, log, report, err)
 			report.Duration = time.Since(start)
 			return report
@@ -160,6 +159,9 @@ func (b *Builder) finish(v *view, log *journal, report *Report, err error) {
 	}
 	report.Diagnostics = append(report.Diagnostics, diag.From(err)...).Merged()
 	_, report.Passing = errors.AsType[passing](err)
+	if slices.ContainsFunc(report.Diagnostics, func(d diag.Diagnostic) bool { return d.Kind == actions.Unverified }) {
+		b.last.Modules, b.unsaved.summary = nil, true // the outputs may hold the wrong result
+	}
 	b.watched = b.watchedAfter(v, report)
 	if v.served.Load() == nil {
 		b.hot.putOff()

@@ -152,12 +152,12 @@ func (b *Builder) write(v *view, p *plan.Plan, folder *outputs.Folder, made *mad
 			return outputs.Outcome{}, err
 		}
 	}
+	for _, file := range generated { // first, or a watcher could take the new file for one that was altered by hand
+		b.setLastWriter(file.Path, b.Path(folder.Ledger().Path))
+	}
 	outcome, err := update.Commit()
 	if err != nil {
 		return outcome, passing{err}
-	}
-	for _, file := range generated {
-		b.setLastWriter(file.Path, b.Path(folder.Ledger().Path))
 	}
 	return outcome, nil
 }

@@ -3,6 +3,7 @@ package build_test
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -155,4 +156,27 @@ func TestPrimitiveIDAsASemantic(t *testing.T) {
 		testkit.Must(t, err)
 		check(t, words)
 	})
+}
+
+func TestModulesWithEqualDXILEachHaveTheirPDB(t *testing.T) {
+	testkit.Need(t, "dxc")
+	const table = "formats = [\"dxil\"]\ndebug = true\nsplit = \"{module}_{name}.{ext}\"\nshader.a = { source = \"a.cs.hlsl\", module = \"one\", permute.IDLE = [0, 1] }\n"
+	p := newProject(t, map[string]string{
+		"shaderbuild.toml": table + `shader.b = { source = "a.cs.hlsl", module = "two" }`,
+		"a.cs.hlsl":        "RWBuffer<uint> b;\n[numthreads(1, 1, 1)] void main() { b[0] = 1; }",
+	})
+	pdbs := func() int {
+		p.Check = true
+		p.build(0)
+		p.Check = false
+		files, _ := filepath.Glob(filepath.Join(p.Root, "build/shaders/*/*.pdb"))
+		return len(files)
+	}
+	p.build(3)
+	both := pdbs()
+	p.write(map[string]string{"shaderbuild.toml": table})
+	p.build(0)
+	if one := pdbs(); both != 2 || one != 1 {
+		t.Errorf("%d PDBs for two modules, and %d for one", both, one)
+	}
 }

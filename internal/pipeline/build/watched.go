@@ -95,11 +95,24 @@ func (b *Builder) saved(v *view, hints []string) bool {
 func (b *Builder) Stale(ctx context.Context) bool {
 	v := b.newView(ctx)
 	defer v.cancel(nil)
-	if b.saved(v, nil) || !v.others.Holds(b.watched.outputs) || b.tools.changed(v, b.watched.tools) {
+	if b.saved(v, nil) || b.outputsDisturbed(v) || b.tools.changed(v, b.watched.tools) {
 		return true
 	}
 	b.keepMemo(v)
 	return false
+}
+
+// outputsDisturbed reports whether an output is gone, or was altered by something other than shaderbuild.
+// What another build wrote, as with another profile, was asked for, and stays until the next save.
+func (b *Builder) outputsDisturbed(v *view) bool {
+	outputs := b.watched.outputs
+	return slices.ContainsFunc(v.others.Changes(outputs), func(i int) bool {
+		if v.others.Observe(outputs[i].Kind, outputs[i].Path).Missing() {
+			return true
+		}
+		writer := b.lastWriter(outputs[i].Path)
+		return v.others.Holds(b.last.Ledger) && (writer == "" || writer == b.Path(b.last.Ledger[0].Path))
+	})
 }
 
 // Interrupt may be called while a build runs. If a file that the build has read has

@@ -70,7 +70,7 @@ func (m *Module) OwnFiles(out string) (files []outputs.File) {
 			result := m.results[v.DXIL.Job]
 			addBlob(e.File, result.Code)
 			if result.PDBName != "" {
-				addBlob(pdbPath(e.File, result), result.PDB)
+				addBlob(m.pdbPath(result), result.PDB)
 			}
 		}
 	}

@@ -41,7 +41,7 @@ func (m *Module) partOf(v *plan.Variant, units *units) (*part, error) {
 		errSPIRV = m.takeSPIRV(p, units)
 	}
 	if v.DXIL.Entry != nil {
-		errDXIL = p.takeDXIL(m.results[v.DXIL.Job], units)
+		errDXIL = m.takeDXIL(p, units)
 	}
 	if err := cmp.Or(errSPIRV, errDXIL); err != nil {
 		return p, err
@@ -105,7 +105,8 @@ func (p *part) passThrough(shipped *loaded) error {
 	return nil
 }
 
-func (p *part) takeDXIL(result *actions.Result, units *units) error {
+func (m *Module) takeDXIL(p *part, units *units) error {
+	result := m.results[p.DXIL.Job]
 	var ok bool
 	p.dxil, ok = units.blob(result.Code)
 	if !ok {
@@ -119,14 +120,15 @@ func (p *part) takeDXIL(result *actions.Result, units *units) error {
 	}
 	p.files = append(p.files, describe.File{Format: compile.DXIL.String(), Path: file, Digest: describe.Digest(result.Code)})
 	if result.PDBName != "" {
-		p.files = append(p.files, describe.File{Format: "pdb", Path: pdbPath(file, result), Digest: describe.Digest(result.PDB)})
+		p.files = append(p.files, describe.File{Format: "pdb", Path: m.pdbPath(result)})
 	}
 	return nil
 }
 
-// pdbPath puts a PDB beside its DXIL.
-func pdbPath(dxilFile string, result *actions.Result) string {
-	return path.Join(path.Dir(dxilFile), path.Base(depgraph.Normalize(result.PDBName)))
+// pdbPath puts all the PDBs of a module in one folder, for a debugger to search. A PDB is named
+// after its DXIL, so variants with equal code share one, and the first of them gives its bytes.
+func (m *Module) pdbPath(result *actions.Result) string {
+	return path.Join(m.Name, path.Base(depgraph.Normalize(result.PDBName)))
 }
 
 // renamed returns SPIR-V in which the entry point called from is called to. It needs no grammar, so it serves any version.

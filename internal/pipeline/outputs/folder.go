@@ -71,7 +71,7 @@ func (f *Folder) Recover(module, reflectionFile string) {
 }
 
 // checkReplaceable refuses to replace another project's output, or a file that someone wrote by hand.
-func (f *Folder) checkReplaceable(files *depgraph.Snapshot, file *File, listed bool) error {
+func (f *Folder) checkReplaceable(files *depgraph.Snapshot, file *File, data []byte, listed bool) error {
 	at := diag.Place{File: file.Path}
 	if other, claimed := f.claims[claimKey(f.root, file.Path)]; claimed && files.Observe(depgraph.Binary, file.Path).Hash == other.hash {
 		return diag.Errorf(at, "the project in %s wrote this file, and this one would replace it", other.project).
@@ -86,18 +86,20 @@ func (f *Folder) checkReplaceable(files *depgraph.Snapshot, file *File, listed b
 	}
 	defer opened.Close()
 	start, err := io.ReadAll(io.LimitReader(opened, 1024))
-	if err != nil || len(start) == 0 || file.resembles(start) {
+	if err != nil || len(start) == 0 || file.resembles(start, data) {
 		return err
 	}
 	return diag.Errorf(at, "shaderbuild did not write this file, and will not replace it").WithHint("delete it, or choose another path in the manifest")
 }
 
-// resembles reports whether a file that starts so is of this output's kind. Compiled code may be from any tool.
-func (file *File) resembles(start []byte) bool {
+// resembles reports whether a file that starts so is of the kind of this output, which is to hold data.
+// Compiled code may be from any tool, and is known by its magic number.
+func (file *File) resembles(start, data []byte) bool {
+	const magicBytes = 4
 	if file.Marker != "" {
 		return bytes.Contains(start, []byte(file.Marker))
 	}
-	return path.Ext(file.Path) == ".spv" || bytes.IndexByte(start, 0) >= 0
+	return path.Ext(file.Path) == ".spv" || bytes.HasPrefix(start, data[:min(len(data), magicBytes)])
 }
 
 // remove deletes files, and the folders inside out that they leave empty.

@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -99,6 +100,8 @@ func decodeLedger(data []byte) (l ledger) {
 
 // write replaces the ledger's list, and returns the ledger's new state.
 func (l ledger) write(root string, files []entry) (depgraph.Dep, error) {
+	// In a fixed order, so that builds of different modules do not each take the other's for a change.
+	slices.SortStableFunc(files, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
 	l.Version, l.Files = ledgerVersion, files
 	data, _ := json.Marshal(l) // strings always encode
 	l.file.Hash = sha256.Sum256(data)

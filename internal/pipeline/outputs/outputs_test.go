@@ -87,6 +87,29 @@ func TestAnOutputCostsNothingWhileItsInputsAreTheSame(t *testing.T) {
 	p.expect("0 [] []")
 }
 
+func TestAnOutputCanTakeThePlaceOfAFolderOfOursAndBack(t *testing.T) {
+	p := newProject(t, t.TempDir(), "out")
+	p.build("a=1")
+	p.expect("1 [a/b/c] []", "a/b/c=1")
+	p.expect("1 [a] []", "a=1")
+}
+
+func TestTheLedgerIsTheSameWhoeverWroteItLast(t *testing.T) {
+	p := newProject(t, t.TempDir(), "out")
+	p.build("a.spv=1", "b.spv=2")
+	p.partial = true
+	var ledgers [2]depgraph.Dep
+	for i, file := range []string{"a.spv=1", "b.spv=2"} {
+		p.build(file)
+		folder, err := outputs.Open(p.root, p.out)
+		testkit.Must(t, err)
+		ledgers[i] = folder.Ledger()
+	}
+	if ledgers[0] != ledgers[1] {
+		t.Error("it changed")
+	}
+}
+
 func TestOneFailureChangesNothing(t *testing.T) {
 	p := newProject(t, t.TempDir(), "out")
 	p.build("a.spv=1", "b.spv=2")
@@ -137,9 +160,9 @@ func TestOnlyOurFilesAreReplaced(t *testing.T) {
 	testkit.Must(t, os.RemoveAll(dir+"/b"))
 	a.expect("1 [n.spv] []", "n.spv=a")
 
-	testkit.Write(t, dir, map[string]string{"out/source.bin": "void main() {}", "out/other.bin": "from\x00another tool"})
-	testkit.Contains(t, a.build("source.bin=1"), "shaderbuild did not write this file")
-	a.expect("1 [other.bin] [n.spv]", "other.bin=1")
+	testkit.Write(t, dir, map[string]string{"out/source.bin": "PACK\x00of a game", "out/other.bin": "DXBC from another tool"})
+	testkit.Contains(t, a.build("source.bin=DXBC"), "shaderbuild did not write this file")
+	a.expect("1 [other.bin] [n.spv]", "other.bin=DXBC")
 }
 
 func TestTheLockSaysWhenItWaits(t *testing.T) {

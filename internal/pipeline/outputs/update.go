@@ -2,9 +2,11 @@ package outputs
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"io"
 	"os"
+	"path"
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -54,7 +56,7 @@ type Update struct {
 // from what is there. It returns the errors of all files. The Update must be discarded afterwards.
 func (f *Folder) Prepare(request Request) (*Update, []error) {
 	u := &Update{request, f, make([]entry, len(request.Files)), make([]*atomicfile.Batch, len(request.Files))}
-	if err := u.setFlag(); err != nil {
+	if err := cmp.Or(u.setFlag(), u.clearTheWay()); err != nil {
 		return u, []error{err}
 	}
 	listed := make(map[string][]entry, len(f.ledger.Files))
@@ -88,6 +90,32 @@ func (u *Update) setFlag() error {
 	return nil
 }
 
+// clearTheWay removes the leftovers that are where a new file needs a folder, or that are in a folder where it needs to be.
+func (u *Update) clearTheWay() error {
+	if u.DryRun {
+		return nil
+	}
+	files, folders := make(map[string]bool, len(u.Files)), map[string]bool{}
+	for _, file := range u.Files {
+		files[file.Path] = true
+		for dir := path.Dir(file.Path); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	var obstacles []string
+	for _, e := range u.folder.ledger.Files {
+		inTheWay := folders[e.Path]
+		for dir := path.Dir(e.Path); !files[e.Path] && !folders[dir] && dir != path.Dir(dir); dir = path.Dir(dir) {
+			inTheWay = inTheWay || files[dir]
+		}
+		if inTheWay && u.Answers(e.Module) && e.unaltered(u.Disk) {
+			obstacles = append(obstacles, e.Path)
+		}
+	}
+	_, err := u.folder.remove(obstacles)
+	return err
+}
+
 func (u *Update) prepare(i int, listed []entry) error {
 	file := &u.Files[i]
 	inputs := hexOf(file.Inputs)
@@ -117,7 +145,7 @@ func (u *Update) prepare(i int, listed []entry) error {
 	there := u.isThere(file, data)
 	if there {
 		u.staged[i] = nil
-	} else if err = u.folder.checkReplaceable(u.Disk, file, listed != nil); err == nil {
+	} else if err = u.folder.checkReplaceable(u.Disk, file, data, listed != nil); err == nil {
 		err = batch.Stage(u.Disk.OSPath(file.Path), data)
 	}
 	u.entries[i] = entry{file.Path, hexOf(<-hash), file.Module, inputs}
@@ -170,7 +198,7 @@ func (u *Update) Discard() {
 // Outcome is what an update did.
 type Outcome struct {
 	Written, Removed []string
-	// Files are the outputs as they now are, by module, and State is the ledger and the flag.
+	// Files are the outputs as they now are, by module, and State is the ledger and then the flag.
 	Files map[string][]depgraph.Dep
 	State []depgraph.Dep
 }
@@ -191,7 +219,7 @@ func (u *Update) Commit() (outcome Outcome, err error) {
 		}
 		outcome.Written = append(outcome.Written, u.Files[i].Path)
 	}
-	outcome.Removed, err = f.remove(u.leftovers(dropped))
+	outcome.Removed, err = f.remove(u.leftovers(kept, dropped))
 	if err != nil {
 		return outcome, err
 	}
@@ -222,16 +250,16 @@ func (u *Update) others() (kept, dropped []entry) {
 	return kept, dropped
 }
 
-// leftovers returns the files of dropped entries that are unaltered, and that the update does not make.
-func (u *Update) leftovers(dropped []entry) (paths []string) {
+// leftovers returns the files of dropped entries that are unaltered, and that no other entry lists.
+func (u *Update) leftovers(kept, dropped []entry) (paths []string) {
 	seen, byHash := make(map[string]bool, len(u.entries)), make(map[string][]string, len(u.entries))
-	for _, e := range u.entries {
+	for _, e := range slices.Concat(u.entries, kept) {
 		seen[e.Path], byHash[e.SHA256] = true, append(byHash[e.SHA256], e.Path)
 	}
 	disk := depgraph.NewSnapshot(u.folder.root, nil)
 	for _, e := range dropped {
 		// A new spelling of its path, or a link, may lead to the very same file.
-		isOutput := func(path string) bool { return depgraph.SameFile(disk.OSPath(path), disk.OSPath(e.Path)) }
+		isOutput := func(name string) bool { return depgraph.SameFile(disk.OSPath(name), disk.OSPath(e.Path)) }
 		if !seen[e.Path] && e.unaltered(disk) && !slices.ContainsFunc(byHash[e.SHA256], isOutput) {
 			seen[e.Path] = true
 			paths = append(paths, e.Path)
@@ -242,8 +270,8 @@ func (u *Update) leftovers(dropped []entry) (paths []string) {
 
 // Differences is the dry run of [Update.Commit]: an error for each file that it would write or remove.
 func (u *Update) Differences() (problems diag.List) {
-	add := func(path, problem string) {
-		problems = append(problems, diag.Errorf(diag.Place{File: path}, "%s", problem).WithHint("run shaderbuild, and commit the result"))
+	add := func(name, problem string) {
+		problems = append(problems, diag.Errorf(diag.Place{File: name}, "%s", problem).WithHint("run shaderbuild, and commit the result"))
 	}
 	for i, file := range u.Files {
 		switch {
@@ -254,9 +282,9 @@ func (u *Update) Differences() (problems diag.List) {
 			add(file.Path, "it is out of date")
 		}
 	}
-	_, dropped := u.others()
-	for _, path := range u.leftovers(dropped) {
-		add(path, "the manifest no longer makes it")
+	kept, dropped := u.others()
+	for _, name := range u.leftovers(kept, dropped) {
+		add(name, "the manifest no longer makes it")
 	}
 	return problems
 }

@@ -81,6 +81,20 @@ func TestWhatIsInUseComesFirstAndWaitsForNothingElse(t *testing.T) {
 	s.awaitValue(3)
 }
 
+func TestReadyHoldsBackStagesThatDoNotMatch(t *testing.T) {
+	const fragment = "#version 450\nlayout(location = %d) in vec4 c;\nlayout(location = 0) out vec4 o;\nvoid main() { o = c * %d; }"
+	s := startWatch(t, map[string]string{
+		"shaderbuild.toml": "shader.draw.source = \"d.*\"\npipeline.p.stages = [\"d_vert\", \"d_frag\"]\n" + watchManifest,
+		"d.vert":           "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = vec4(1); }", "d.frag": fmt.Sprintf(fragment, 0, 2),
+	}, "shaderbuild", "watch", "--json", "--first", "*")
+	s.awaitReady("[{a_comp added true} {d_frag added true} {d_vert added true}]")
+	s.replace("d.frag", fmt.Sprintf(fragment, 3, 2))
+	s.replace("../outside/v.h", value(2))
+	s.awaitReady("[{a_comp changed false}]")
+	s.replace("d.frag", fmt.Sprintf(fragment, 0, 3))
+	s.awaitReady("[{d_frag changed false}]")
+}
+
 func TestARequestWhileTheManifestIsBrokenIsServedOnceItIsMended(t *testing.T) {
 	s := startWatch(t, nil)
 	s.awaitValue(1)

@@ -72,6 +72,13 @@ func TestWatchLeavesWhatAnotherBuildWrote(t *testing.T) {
 	}
 }
 
+func TestWatchBuildsOnceAFileIsOutOfTheWay(t *testing.T) {
+	s := startWatch(t, map[string]string{"shaderbuild.toml": "embed.cpp.path = \"mine.h\"\n" + watchManifest, "mine.h": "mine"})
+	s.awaitError("did not write this file")
+	testkit.Must(t, os.Remove(s.path("mine.h")))
+	s.awaitValue(1)
+}
+
 // startWrapped watches with a glslc that first runs a line of shell in the project's folder, and that defines V as its version.
 func startWrapped(t *testing.T, line string) *session {
 	s := startWatch(t, map[string]string{"shaderbuild.toml": watchManifest + "[tool.glslc]\npath = \"glslc\"\n", "../outside/v.h": "", "version": "1"})

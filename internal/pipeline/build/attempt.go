@@ -55,7 +55,7 @@ func (b *Builder) attempt(v *view, log *journal, report *Report) error {
 		saving.Go(b.saveIndexes)
 		defer saving.Wait()
 	}
-	made, err := b.emit(v, p, resolved)
+	made, err := b.emit(v, p, resolved, unchanged)
 	if err != nil {
 		return err
 	}

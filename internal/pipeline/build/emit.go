@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/outputs"
@@ -48,7 +49,7 @@ func needsOf(p *plan.Plan, m *manifest.Module) emit.Needs {
 }
 
 // emit lists the outputs, and runs the checks that need compiled code.
-func (b *Builder) emit(v *view, p *plan.Plan, resolved []resolvedModule) (*made, error) {
+func (b *Builder) emit(v *view, p *plan.Plan, resolved []resolvedModule, unchanged []moduleSummary) (*made, error) {
 	out, whole := &made{}, map[string]*emit.Module{}
 	var problems diag.List
 	for _, m := range resolved {
@@ -80,7 +81,7 @@ func (b *Builder) emit(v *view, p *plan.Plan, resolved []resolvedModule) (*made,
 	}
 	pipelines, found := emit.Pipelines(p.Pipelines, whole)
 	out.diagnostics = found
-	problems = slices.Concat(problems, found, emitCode(p, whole, pipelines, out))
+	problems = slices.Concat(problems, found, emitCode(p, whole, pipelines, unchanged, out))
 	if problems.Failed() {
 		return nil, problems
 	}
@@ -88,7 +89,7 @@ func (b *Builder) emit(v *view, p *plan.Plan, resolved []resolvedModule) (*made,
 }
 
 // emitCode adds the generated code whose modules are all there.
-func emitCode(p *plan.Plan, whole map[string]*emit.Module, pipelines []*stages.Pipeline, out *made) (problems diag.List) {
+func emitCode(p *plan.Plan, whole map[string]*emit.Module, pipelines []*stages.Pipeline, unchanged []moduleSummary, out *made) (problems diag.List) {
 	for i := range p.Embeds {
 		e := &p.Embeds[i]
 		var modules []*emit.Module
@@ -98,17 +99,30 @@ func emitCode(p *plan.Plan, whole map[string]*emit.Module, pipelines []*stages.P
 			}
 		}
 		if slices.Contains(modules, nil) {
-			out.diagnostics = append(out.diagnostics, notUpdated(e.Key.Place(), e.Path, "modules that were not asked for"))
+			if slices.ContainsFunc(out.modules, func(m emittedModule) bool { return holdsModule(e, m.Name) }) {
+				out.diagnostics = append(out.diagnostics, notUpdated(e.Key.Place(), e.Path, "shaders that were not asked for"))
+			}
 			continue
 		}
 		for _, file := range emit.Code(e, modules, pipelines) {
-			if slices.ContainsFunc(out.files, func(o outputs.File) bool { return strings.EqualFold(path.Clean(o.Path), path.Clean(file.Path)) }) {
+			if isTaken(file.Path, out.files, unchanged) {
 				problems = append(problems, diag.Errorf(e.Key.Place(), "two outputs would be written to %s", file.Path).WithHint("give each a path of its own"))
 			}
 			out.files = append(out.files, file)
 		}
 	}
 	return problems
+}
+
+// isTaken reports whether an output has a path already, in any letter case.
+func isTaken(name string, files []outputs.File, unchanged []moduleSummary) bool {
+	name = path.Clean(name)
+	for _, m := range unchanged {
+		if slices.ContainsFunc(m.Outputs, func(dep depgraph.Dep) bool { return strings.EqualFold(path.Clean(dep.Path), name) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(files, func(file outputs.File) bool { return strings.EqualFold(path.Clean(file.Path), name) })
 }
 
 func notUpdated(at diag.Place, what, holds string) diag.Diagnostic {

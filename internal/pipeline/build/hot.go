@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/actions"
@@ -60,6 +61,7 @@ func (h *hot) tidy() {
 func (b *Builder) serveGames(v *view, p *plan.Plan, selection plan.Selection, log *journal) error {
 	dir := outputs.StatePath(p.Out, live.Name)
 	now := served{folder: live.Folder(b.Path(dir))}
+	now.folder.Make()
 	now.requests = now.folder.Requests()
 	v.served.Store(&now)
 	if err := b.chooseHot(p, selection, now, log); err != nil || len(b.hot.modules) == 0 {
@@ -74,18 +76,21 @@ func (b *Builder) serveGames(v *view, p *plan.Plan, selection plan.Selection, lo
 		return err
 	}
 
-	emitter, inputs := b.emitter(), p.Documents()
-	emitter.Cache = nil // these batches are too small to be worth a file each
-	var modules []*emit.Module
+	inputs := p.Documents()
 	for _, m := range resolved {
 		inputs = append(inputs, actions.InputsOf(v.sources, m.results)...)
-		working := m.working()
-		emitted, err := emitter.Open(v.ctx, working.Module, working.results, emit.Needs{Pack: true, Apart: true}, b.hot.emitted[m.Name])
-		if err != nil {
-			return err
-		}
-		modules, b.hot.emitted[m.Name] = append(modules, emitted), emitted
 	}
+	emitted, err := b.emitHot(v, resolved, nil)
+	if err != nil {
+		return err
+	}
+	if mismatched := emit.Mismatched(p.Pipelines, emitted); len(mismatched) > 0 {
+		emitted, err = b.emitHot(v, resolved, mismatched)
+	}
+	if err != nil {
+		return err
+	}
+	modules := slices.SortedFunc(maps.Values(emitted), func(a, b *emit.Module) int { return strings.Compare(a.Name, b.Name) })
 	pack, err := emit.Pack(modules...)
 	if err != nil {
 		return err
@@ -156,18 +161,34 @@ func matches(pattern, module string, v *plan.Variant) bool {
 	return (in == "" || match(path.Clean(in), module)) && (match(pattern, v.Name) || match(pattern, v.Family.Name) || match(pattern, v.Family.Shader))
 }
 
-// working returns the module without the variants whose jobs failed.
-func (m *resolvedModule) working() resolvedModule {
-	if !m.failed() {
+// emitHot returns the modules by name, without the variants whose jobs failed, and without some families.
+func (b *Builder) emitHot(v *view, resolved []resolvedModule, without map[*manifest.Family]bool) (map[string]*emit.Module, error) {
+	emitter, emitted := b.emitter(), map[string]*emit.Module{}
+	emitter.Cache = nil // these batches are too small to be worth a file each
+	for _, m := range resolved {
+		working := m.subset(func(v *plan.Variant) bool {
+			return !without[v.Family] && !slices.ContainsFunc(v.Forms(), func(f plan.Form) bool { return m.results[f.Job].Failed() })
+		})
+		module, err := emitter.Open(v.ctx, working.Module, working.results, emit.Needs{Pack: true, Apart: true}, b.hot.emitted[m.Name])
+		if err != nil {
+			return nil, err
+		}
+		emitted[m.Name], b.hot.emitted[m.Name] = module, module
+	}
+	return emitted, nil
+}
+
+// subset returns the module with the variants that keep accepts.
+func (m *resolvedModule) subset(keep func(*plan.Variant) bool) resolvedModule {
+	positions := m.Where(keep)
+	if len(positions) == len(m.Variants) {
 		return *m
 	}
 	results := map[*plan.Job]*actions.Result{}
 	for i, job := range m.Jobs {
 		results[job] = m.results[i]
 	}
-	rest := resolvedModule{Module: m.Subset(m.Where(func(v *plan.Variant) bool {
-		return !slices.ContainsFunc(v.Forms(), func(f plan.Form) bool { return m.results[f.Job].Failed() })
-	}))}
+	rest := resolvedModule{Module: m.Subset(positions)}
 	for _, job := range rest.Jobs {
 		rest.results = append(rest.results, results[job])
 	}

@@ -58,7 +58,7 @@ func (r *Report) AllLinked() bool {
 // Module is a module that was built.
 type Module struct {
 	Name        string `json:"name"`
-	Path        string `json:"path"` // of its linked file, or else its pack, or else its reflection file
+	Path        string `json:"path"` // of its linked file, or else its pack, or else its reflection file; if it is not whole, the output folder
 	EntryPoints int    `json:"entry_points"`
 	Bytes       int    `json:"bytes"`
 	Unlinked    int    `json:"unlinked_bytes"` // of its SPIR-V, as the compilers gave it

@@ -106,7 +106,9 @@ func (b *Builder) summarize(v *view, p *plan.Plan, unchanged []moduleSummary, ma
 			Name: m.Name, Path: emit.MainPath(p.Out, m.Module.Module), EntryPoints: len(m.Variants),
 			Unlinked: m.emitted.UnlinkedBytes(), Linked: m.Link, Forms: m.Forms(),
 		}
-		if info, err := os.Stat(b.Path(module.Path)); err == nil {
+		if !m.whole {
+			module.Path, module.Linked = p.Out, false
+		} else if info, err := os.Stat(b.Path(module.Path)); err == nil {
 			module.Bytes = int(info.Size())
 		}
 		next.Modules = append(next.Modules, moduleSummary{

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/outputs"
 )
 
 // watched is what the last build depended on, whether or not it succeeded.
 type watched struct {
 	inputs  []depgraph.Dep
 	folders []string
-	outputs []depgraph.Dep // none after a failure
+	outputs []depgraph.Dep // after a failure, only files that were in the way
 	tools   []toolState
 	unsure  bool // it may have depended on more
 }
@@ -29,6 +30,11 @@ func (b *Builder) watchedAfter(v *view, report *Report) watched {
 	}
 	if report.Failed() {
 		w = watched{inputs: v.observed(), folders: v.manifest.Load().Folders(), tools: v.tools.states()}
+	}
+	for _, d := range report.Diagnostics {
+		if d.Kind == outputs.Occupied { // to delete it mends the build
+			w.outputs = append(w.outputs, v.others.Observe(depgraph.Binary, d.File))
+		}
 	}
 	return w
 }
@@ -105,13 +111,14 @@ func (b *Builder) Stale(ctx context.Context) bool {
 // outputsDisturbed reports whether an output is gone, or was altered by something other than shaderbuild.
 // What another build wrote, as with another profile, was asked for, and stays until the next save.
 func (b *Builder) outputsDisturbed(v *view) bool {
-	outputs := b.watched.outputs
-	return slices.ContainsFunc(v.others.Changes(outputs), func(i int) bool {
-		if v.others.Observe(outputs[i].Kind, outputs[i].Path).Missing() {
+	return slices.ContainsFunc(v.others.Changes(b.watched.outputs), func(i int) bool {
+		dep := b.watched.outputs[i]
+		if v.others.Observe(dep.Kind, dep.Path).Missing() {
 			return true
 		}
-		writer := b.lastWriter(outputs[i].Path)
-		return v.others.Holds(b.last.Ledger) && (writer == "" || writer == b.Path(b.last.Ledger[0].Path))
+		writer := b.lastWriter(dep.Path)
+		isOurs := func(ledger depgraph.Dep) bool { return writer == b.Path(ledger.Path) }
+		return v.others.Holds(b.last.Ledger) && (writer == "" || slices.ContainsFunc(b.last.Ledger, isOurs))
 	})
 }
 

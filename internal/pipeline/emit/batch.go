@@ -191,9 +191,13 @@ func (m *Module) Reflections(named bool) []*spirv.Reflection {
 		if named {
 			positions = b.Named
 		}
-		for j, at := range positions {
-			if m.Variants[m.spans[i].start+j].SPIRV.Entry != nil {
-				list = append(list, distinct[at+1])
+		for j, v := range m.Variants[m.spans[i].start:m.spans[i].end] {
+			switch {
+			case v.SPIRV.Entry == nil:
+			case b.Diagnostics.Failed():
+				list = append(list, nil)
+			default:
+				list = append(list, distinct[positions[j]+1])
 			}
 		}
 	}

@@ -23,17 +23,7 @@ func (m *Module) check(p *part) diag.List {
 
 // Pipelines checks those of the declared pipelines whose stages are all in modules, which is by name, and returns the sound ones.
 func Pipelines(declared []manifest.Pipeline, modules map[string]*Module) (pipelines []*stages.Pipeline, problems diag.List) {
-	variants, seen := map[*manifest.Family][]stages.Variant{}, map[string]bool{}
-	variantsOf := func(family *manifest.Family) []stages.Variant {
-		if m := modules[family.Module]; !seen[m.Name] {
-			seen[m.Name] = true
-			for i, reflection := range m.Reflections(true) {
-				e := &m.Entries[i]
-				variants[e.Family] = append(variants[e.Family], stages.Variant{Entry: e, Reflection: reflection})
-			}
-		}
-		return variants[family]
-	}
+	variantsOf := stageVariants(modules)
 	for i := range declared {
 		if slices.ContainsFunc(declared[i].Stages, func(f *manifest.Family) bool { return modules[f.Module] == nil }) {
 			continue
@@ -45,4 +35,39 @@ func Pipelines(declared []manifest.Pipeline, modules map[string]*Module) (pipeli
 		}
 	}
 	return pipelines, problems
+}
+
+// Mismatched returns the stages of the pipelines that fail their checks, judged by
+// modules that may have only some of their variants. It passes over a pipeline that lacks a stage.
+func Mismatched(declared []manifest.Pipeline, modules map[string]*Module) map[*manifest.Family]bool {
+	mismatched, variantsOf := map[*manifest.Family]bool{}, stageVariants(modules)
+	known := func(family *manifest.Family) []stages.Variant {
+		return slices.DeleteFunc(slices.Clone(variantsOf(family)), func(v stages.Variant) bool { return v.Reflection == nil })
+	}
+	for i := range declared {
+		if slices.ContainsFunc(declared[i].Stages, func(f *manifest.Family) bool { return len(known(f)) == 0 }) {
+			continue
+		}
+		if _, found := stages.Pair(&declared[i], known); found.Failed() {
+			for _, family := range declared[i].Stages {
+				mismatched[family] = true
+			}
+		}
+	}
+	return mismatched
+}
+
+// stageVariants returns a function that gives the SPIR-V variants of a family. It reads a module's reflections when they are first needed.
+func stageVariants(modules map[string]*Module) func(*manifest.Family) []stages.Variant {
+	variants, seen := map[*manifest.Family][]stages.Variant{}, map[*Module]bool{nil: true}
+	return func(family *manifest.Family) []stages.Variant {
+		if m := modules[family.Module]; !seen[m] {
+			seen[m] = true
+			entries := m.spirvEntries()
+			for i, reflection := range m.Reflections(true) {
+				variants[entries[i].Family] = append(variants[entries[i].Family], stages.Variant{Entry: entries[i], Reflection: reflection})
+			}
+		}
+		return variants[family]
+	}
 }

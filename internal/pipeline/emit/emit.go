@@ -99,7 +99,7 @@ func (e *Emitter) Open(ctx context.Context, planned *plan.Module, results []*act
 }
 
 // Diagnostics returns what is wrong with the module's entry points, each taken alone.
-// If that includes an error, only [Pack] may be called with the module.
+// If that includes an error, the module has no outputs, though its other entry points can be packed.
 func (m *Module) Diagnostics() (list diag.List) {
 	for _, b := range m.batches {
 		list = append(list, b.Diagnostics...)

@@ -47,12 +47,12 @@ type Want struct{ Module, Name string }
 // Requests has the size of each game's want file. While they are equal, so are the wants.
 type Requests map[string]int64
 
-// Requests lists the want files, and removes those of games that are gone. It makes the folder if need be, since games do not.
+// Make makes the folder, since games do not.
+func (f Folder) Make() { _ = os.MkdirAll(string(f), 0o777) } // a build reports an output folder that cannot be written
+
+// Requests lists the want files, and removes those of games that are gone.
 func (f Folder) Requests() Requests {
-	list, err := os.ReadDir(string(f))
-	if err != nil {
-		_ = os.MkdirAll(string(f), 0o777) // a build reports an output folder that cannot be written
-	}
+	list, _ := os.ReadDir(string(f)) // a folder that is gone has none
 	requests := Requests{}
 	for _, file := range list {
 		if !strings.HasPrefix(file.Name(), WantPrefix) {

@@ -70,12 +70,17 @@ func (f *Folder) Recover(module, reflectionFile string) {
 	}
 }
 
+// Occupied marks the error for a file that is in the way of an output.
+const Occupied diag.Kind = "occupied"
+
 // checkReplaceable refuses to replace another project's output, or a file that someone wrote by hand.
 func (f *Folder) checkReplaceable(files *depgraph.Snapshot, file *File, data []byte, listed bool) error {
-	at := diag.Place{File: file.Path}
+	refuse := func(message, hint string) error {
+		return diag.Diagnostic{Place: diag.Place{File: file.Path}, Severity: diag.Error, Kind: Occupied, Message: message, Hint: hint}
+	}
 	if other, claimed := f.claims[claimKey(f.root, file.Path)]; claimed && files.Observe(depgraph.Binary, file.Path).Hash == other.hash {
-		return diag.Errorf(at, "the project in %s wrote this file, and this one would replace it", other.project).
-			WithHint("give each project its own out, module names or generated files; or run `shaderbuild clean` there")
+		return refuse("the project in "+other.project+" wrote this file, and this one would replace it",
+			"give each project its own out, module names or generated files; or run `shaderbuild clean` there")
 	}
 	if listed {
 		return nil
@@ -89,7 +94,7 @@ func (f *Folder) checkReplaceable(files *depgraph.Snapshot, file *File, data []b
 	if err != nil || len(start) == 0 || file.resembles(start, data) {
 		return err
 	}
-	return diag.Errorf(at, "shaderbuild did not write this file, and will not replace it").WithHint("delete it, or choose another path in the manifest")
+	return refuse("shaderbuild did not write this file, and will not replace it", "delete it, or choose another path in the manifest")
 }
 
 // resembles reports whether a file that starts so is of the kind of this output, which is to hold data.
@@ -110,7 +115,9 @@ func (f *Folder) remove(paths []string) (removed []string, err error) {
 		}
 		removed = append(removed, name)
 		for dir := path.Dir(name); strings.HasPrefix(dir, f.out+"/"); dir = path.Dir(dir) {
-			_ = os.Remove(depgraph.OSPath(f.root, dir) + "/") // it fails unless empty
+			if info, err := os.Lstat(depgraph.OSPath(f.root, dir)); err == nil && info.Mode().Type() == os.ModeDir { // not a link or a junction
+				_ = os.Remove(depgraph.OSPath(f.root, dir)) // it fails unless empty
+			}
 		}
 	}
 	return removed, nil

@@ -198,7 +198,7 @@ func (u *Update) Discard() {
 // Outcome is what an update did.
 type Outcome struct {
 	Written, Removed []string
-	// Files are the outputs as they now are, by module, and State is the ledger and then the flag.
+	// Files are the outputs as they now are, by module, and State is the ledger and the flag.
 	Files map[string][]depgraph.Dep
 	State []depgraph.Dep
 }

@@ -155,7 +155,7 @@ func (s *storage) follow(ctx context.Context, a *action) (wire.Message, error) {
 	}
 	// These are the codes of a signal, such as the one that ends a process when memory runs out.
 	if exit := exitCode(result); exit < 0 || exit > 128 && exit < 192 {
-		return nil, &statusError{codeAborted, fmt.Sprintf("the compiler crashed or was killed on a worker (exit code %d)", exit)}
+		return nil, &statusError{codeAborted, fmt.Sprintf("the compiler crashed or was killed on one of its machines (exit code %d)", exit)}
 	}
 	return result, nil
 }

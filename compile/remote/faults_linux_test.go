@@ -92,11 +92,11 @@ func TestWorkersThatFail(t *testing.T) {
 	p := glslProject(t)
 	for want, outcome := range map[string]func() (*farm.Outcome, error){
 		"exec format error": func() (*farm.Outcome, error) { return nil, status.Error(codes.InvalidArgument, "exec format error") },
-		"does not run on its workers": func() (*farm.Outcome, error) {
+		"does not run on its machines": func() (*farm.Outcome, error) {
 			return &farm.Outcome{ExitCode: 1, Stderr: []byte("GLIBC_2.99 not found")}, nil
 		},
-		"killed on a worker": func() (*farm.Outcome, error) { return &farm.Outcome{ExitCode: 137}, nil },
-		"lost a file":        func() (*farm.Outcome, error) { return &farm.Outcome{}, nil },
+		"killed on one of its machines": func() (*farm.Outcome, error) { return &farm.Outcome{ExitCode: 137}, nil },
+		"lost a file":                   func() (*farm.Outcome, error) { return &farm.Outcome{}, nil },
 	} {
 		server := start(t, farm.Options{Work: func(context.Context, *farm.Job) (*farm.Outcome, error) { return outcome() }})
 		p.fails(connect(t, server.Address, nil), want)
@@ -239,7 +239,7 @@ func TestJobThatNeverEnds(t *testing.T) {
 
 func TestQueueThatNeverMoves(t *testing.T) {
 	server, _, _, _ := stalled(t, farm.Options{}, nil)
-	glslProject(t).fails(connect(t, server.Address, impatient), "no worker took a job within 1.8s")
+	glslProject(t).fails(connect(t, server.Address, impatient), "no machine took a job within 1.8s")
 }
 
 func TestCredentialsAreSentAndNeverShown(t *testing.T) {

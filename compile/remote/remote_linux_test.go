@@ -63,7 +63,9 @@ func TestFarmGivesTheLocalBytes(t *testing.T) {
 
 				testkit.Must(t, os.Symlink("deep/inner", filepath.Join(p.dir, "link")))
 				job.Source = "link/up.hlsl"
-				p.builds(e, &job)
+				if linked := p.same(e, &job); linked.Code == nil && c != compile.Slangc { // slangc cannot follow it, and is refused
+					t.Error(linked.Diagnostics)
+				}
 			})
 		}
 	})

@@ -70,7 +70,7 @@ func (w *watchdog) judge(tick time.Duration) (quiet bool, err error) {
 	case w.calls[running] > 0 && w.stall > w.jobTimeout+w.timeout:
 		return false, fmt.Errorf("it finished no job within %v", w.jobTimeout)
 	case w.calls[running] == 0 && w.calls[queued] > 0 && w.stall > queuePatience*w.timeout:
-		return false, fmt.Errorf("no worker took a job within %v", queuePatience*w.timeout)
+		return false, fmt.Errorf("no machine took a job within %v", queuePatience*w.timeout)
 	}
 	return w.calls[asking] == 0 && w.calls[queued]+w.calls[running] > 0 && w.silence > w.timeout/2, nil
 }

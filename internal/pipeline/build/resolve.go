@@ -109,7 +109,7 @@ func (b *Builder) resolve(v *view, p *plan.Plan, selection plan.Selection, modul
 		}
 		problems = slices.Concat(problems, m.diagnostics(), unverified)
 		transient = transient || slices.ContainsFunc(m.results, func(r *actions.Result) bool { return r.Transient })
-		if b.Upload && !b.Check {
+		if b.Upload && !b.Check && len(unverified) == 0 {
 			b.resolver.Upload(v.ctx, b.shared.remote, m.Jobs, m.results)
 		}
 	}

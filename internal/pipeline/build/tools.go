@@ -64,7 +64,7 @@ type toolbox struct {
 	// kept has those that run on this machine, and sent those that run only on the farm.
 	kept, sent  map[actions.Toolchain]*sighting
 	stayHome    bool // the farm's compilers have been given up
-	justFetched bool
+	justFetched bool // the attempt before this one ended with a download
 }
 
 func newToolbox(options *Options, stopWorkers func()) *toolbox {
@@ -173,9 +173,9 @@ func (t *toolbox) whyItStays(tool *compile.Tool, pin toolPin) error {
 	case pin.Platform == farm.Platform():
 		return remote.Takes(tool)
 	case t.abroad(false) == "" || pin.Origin.Path != "":
-		return remote.LocalOnly(fmt.Sprintf("the build uses %s, and the workers are %s", tool.Executable, farm.Platform()))
+		return remote.LocalOnly(fmt.Sprintf("the build uses %s, and its machines are %s", tool.Executable, farm.Platform()))
 	}
-	return remote.LocalOnly(fmt.Sprintf("the manifest has no [tool.%s.download.%s] for the workers to run", tool.Compiler, farm.Platform()))
+	return remote.LocalOnly(fmt.Sprintf("the manifest has no [tool.%s.download.%s] for its machines to run", tool.Compiler, farm.Platform()))
 }
 
 // keep returns the compiler that is in use already if it is the same, for any format, since workers and uploads go by it.

@@ -106,7 +106,7 @@ func (p *buildPrinter) progress(done, total int, job actions.Ran) {
 	case p.flags.verbose && job.WhyNoWorker != nil:
 		line += fmt.Sprintf("\n    executable, because %v: %s", job.WhyNoWorker, command())
 	case p.flags.verbose:
-		line += "\n    library: " + command()
+		line += "\n    worker: " + command()
 	}
 	p.printf("%s\n", line)
 }
@@ -177,6 +177,9 @@ func (p *buildPrinter) summary(report *build.Report) string {
 	work := fmt.Sprintf("%d compiled, %d reused", report.Compiled(), report.Reused())
 	if report.UpToDate {
 		work = "up to date"
+	}
+	if p.flags.Verify {
+		work += ", all verified"
 	}
 	if report.AllLinked() {
 		where += fmt.Sprintf(": %s, from %s unlinked", size(linked), size(unlinked))

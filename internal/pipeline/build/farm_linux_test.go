@@ -143,7 +143,15 @@ func TestPinnedCompiler(t *testing.T) {
 
 	_, rest, _ := strings.Cut(table, `sha256 = "`)
 	p.write(map[string]string{"shaderbuild.toml": farmManifest + strings.Replace(table, rest[:8], "00000000", 1)})
-	testkit.Contains(t, p.try().Diagnostics.Error(), "shaderbuild.toml:6", "not the one pinned")
+	wrongHash := p.try()
+	testkit.Contains(t, wrongHash.Diagnostics.Error(), "shaderbuild.toml:6", "not the one pinned")
+
+	missing := httptest.NewServer(http.NotFoundHandler())
+	defer missing.Close()
+	p.write(map[string]string{"shaderbuild.toml": fmt.Sprintf("%s[tool.glslc.download.%s]\nurl = %q\nsha256 = %q\npath = 'glslc'\n", farmManifest, download.Platform(), missing.URL, farm.Hash(nil))})
+	if offline := p.try(); !offline.Passing || wrongHash.Passing {
+		t.Errorf("watch mode would try again after a failed download: %v; after a wrong checksum: %v", offline.Passing, wrongHash.Passing)
+	}
 }
 
 func TestRemoteOnly(t *testing.T) {

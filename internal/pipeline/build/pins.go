@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/compile"
@@ -104,18 +105,28 @@ func (p toolPin) fetch(ctx context.Context, options *Options, pins map[compile.C
 			fetched = true
 			show(done, total)
 		})
-		table := pins[c].Downloads[p.Platform].Key
-		if wrong, ok := errors.AsType[*download.FieldError](err); ok {
-			return diag.Errorf(table.Child(wrong.Field).Place(), "%s", wrong.Cause).WithHint("%s", wrong.Fix)
-		} else if err != nil {
-			return diag.Errorf(table.Place(), "%v", err).WithHint("pin another archive, or use an installed compiler with --tool %s=PATH", c)
-		}
-		return nil
+		return placeDownloadError(err, c, pins[c].Downloads[p.Platform].Key)
 	}
 	if err = one(p.Toolchain.Compiler, p.Origin); err == nil {
 		err = one(compile.DXC, p.DXC)
 	}
 	return fetched, err
+}
+
+// placeDownloadError points at the manifest's table. The network and the disk may mend by themselves, but a wrong archive does not.
+func placeDownloadError(err error, c compile.Compiler, table manifest.Key) error {
+	if err == nil {
+		return nil
+	}
+	problem := diag.Errorf(table.Place(), "%v", err).WithHint("pin another archive, or use an installed compiler with --tool %s=PATH", c)
+	_, mayPass := errors.AsType[*fs.PathError](err)
+	if wrong, ok := errors.AsType[*download.FieldError](err); ok {
+		problem, mayPass = diag.Errorf(table.Child(wrong.Field).Place(), "%s", wrong.Cause).WithHint("%s", wrong.Fix), wrong.Field == "url"
+	}
+	if mayPass {
+		return passing{problem}
+	}
+	return problem
 }
 
 // fetchAll downloads the compilers that are pinned. The attempt then starts again,

@@ -92,6 +92,29 @@ func (e Entry) Code() ([]uint32, error) { return e.AppendCode(nil) }
 // AppendCode is [Entry.Code] into the caller's memory.
 func (e Entry) AppendCode(words []uint32) ([]uint32, error) { return e.appendCode(words, 0) }
 
+// EntryPointName returns the name of the first entry point in SPIR-V, or "". For an entry's code, that is Vulkan's pName.
+func EntryPointName(words []uint32) string {
+	const headerWords, opEntryPoint, nameAt = 5, 15, 3
+	for at, size := headerWords, 0; at < len(words); at += size {
+		size = int(words[at] >> 16)
+		if size == 0 || size > len(words)-at {
+			break
+		}
+		var name []byte
+		for i := 4 * nameAt; words[at]&0xFFFF == opEntryPoint && i < 4*size; i++ {
+			letter := byte(words[at+i/4] >> (i % 4 * 8))
+			if letter == 0 {
+				return string(name)
+			}
+			name = append(name, letter)
+		}
+		if name != nil { // it has no end
+			break
+		}
+	}
+	return ""
+}
+
 // appendCode adds shift to every id.
 func (e Entry) appendCode(words []uint32, shift uint32) ([]uint32, error) {
 	in := cursor{data: e.item(SectionDeclarations)}

@@ -118,7 +118,7 @@ type Entry struct {
 // Macro is a macro that sets a variant apart.
 type Macro struct{ Name, Value string }
 
-// Name returns the entry's name. The name inside its code may be another.
+// Name returns the entry's name. The name inside its code, which [EntryPointName] gives, may be another.
 func (e Entry) Name() string { return string(e.text(SectionNames)) }
 
 // Module returns the name of the module that the entry belongs to.

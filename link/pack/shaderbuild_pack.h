@@ -7,6 +7,7 @@
  *     size_t count = sbpack_code_words(&pack, entry);
  *     uint32_t* code = malloc(count * 4);
  *     if (sbpack_code(&pack, entry, code, count) != SBPACK_OK) fail();
+ *     const char* pName = sbpack_entry_point_name(code, count);
  */
 #ifndef SHADERBUILD_PACK_H
 #define SHADERBUILD_PACK_H
@@ -475,6 +476,19 @@ static inline sbpack_result sbpack_code(const sbpack* pack, uint32_t entry, uint
 	if (code.result != SBPACK_OK) return code.result;
 	if (capacity < code.starts[4]) return SBPACK_TOO_SMALL;
 	return sbpack_decode_(pack, entry, &code, words, 0);
+}
+
+/* Returns the name of the first entry point in SPIR-V, or "". For an entry's code, that is Vulkan's pName. It points into the words. */
+static inline const char* sbpack_entry_point_name(const uint32_t* words, size_t count) {
+	for (size_t at = 5, size; at < count; at += size) {
+		size = words[at] >> 16;
+		if (size == 0 || size > count - at) break;
+		if ((words[at] & 0xFFFF) == 15 && size > 3) { /* OpEntryPoint */
+			sbpack_cursor_ name = {{(const unsigned char*)(words + at + 3), 4 * (size - 3)}, 0};
+			return sbpack_text_(&name);
+		}
+	}
+	return "";
 }
 
 /* ---- Linked modules. Only the packs in generated code hold theirs, each as a script that copies words out of entries. ---- */

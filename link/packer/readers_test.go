@@ -1,6 +1,7 @@
 package packer_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"flag"
@@ -180,4 +181,29 @@ func TestCorpus(t *testing.T) {
 		sanitizedC(t).agrees(t, packs, false)
 		optimizedCpp(t).agrees(t, packs, false)
 	}
+}
+
+func TestReadersGiveTheNameInTheCode(t *testing.T) {
+	testkit.Need(t, "gcc", "glslc")
+	code := testkit.Glslc(t, "comp", "#version 450\nvoid main() {}")
+	nameAt := bytes.Index(code, []byte("main"))
+	data := packOf(t, []packer.Entry{
+		{Name: "a", SPIRV: code}, {Name: "cut", SPIRV: code[:nameAt+4]}, {Name: "dxil", DXIL: []byte("DXBC")},
+		{Name: "endless", SPIRV: bytes.Replace(code, []byte("main\x00\x00\x00\x00"), []byte("mainmain"), 1)}, {Name: "main", SPIRV: code},
+	}, 64)
+	const want = "a=main cut= dxil= endless= main=main "
+	p, err := pack.Open(data)
+	testkit.Must(t, err)
+	got := ""
+	for i := range p.Len() {
+		words, _ := p.Entry(i).Code()
+		got += p.Entry(i).Name() + "=" + pack.EntryPointName(words) + " "
+	}
+	testkit.Same(t, "the names in Go", got, want)
+
+	dir := t.TempDir()
+	testkit.Write(t, dir, map[string]string{"all.pack": string(data)})
+	program := filepath.Join(dir, "names.exe")
+	testkit.Pipe(t, nil, "gcc", "-I../pack", "-o", program, "testdata/names.c")
+	testkit.Same(t, "the names in C", string(testkit.Pipe(t, nil, program, filepath.Join(dir, "all.pack"))), want)
 }

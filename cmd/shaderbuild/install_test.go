@@ -29,7 +29,7 @@ func buildsTheExamples(t *testing.T, program string) {
 }
 
 func TestInstallFromAReleaseArchive(t *testing.T) {
-	if testkit.Need(t, "glslc", "spirv-val", "tar"); runtime.GOOS == "windows" {
+	if testkit.Need(t, "glslc", "spirv-val", "tar", "git"); runtime.GOOS == "windows" {
 		t.Skip("Windows gets a zip")
 	}
 	dir, name := t.TempDir(), "shaderbuild-v9.9.9-"+runtime.GOOS+"-"+runtime.GOARCH
@@ -38,7 +38,10 @@ func TestInstallFromAReleaseArchive(t *testing.T) {
 	program := filepath.Join(dir, name, "shaderbuild")
 	testkit.Contains(t, run(t, dir, program, "--version"), "shaderbuild v9.9.9")
 	testkit.Contains(t, string(testkit.Read(t, dir, name, "Shaderbuild.cmake")), "function(target_shaders")
-	buildsTheExamples(t, program)
+	for _, file := range []string{"cmake/Shaderbuild.cmake", "link/pack/shaderbuild_pack.h", "examples/picture/gpu.h", "docs/tutorial.md"} {
+		testkit.Same(t, file, string(testkit.Read(t, dir, name, file)), string(testkit.Read(t, testkit.Root(), file)))
+	}
+	testkit.Contains(t, run(t, filepath.Join(dir, name), program, "--validate"), "17 entry points (17 compiled")
 }
 
 func TestInstallFromAGitURL(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -24,6 +25,9 @@ var shipped = []string{
 	"README.md", "LICENSE", "CHANGELOG.md", "cmake/Shaderbuild.cmake", "manifest/shaderbuild.schema.json",
 	"link/pack/shaderbuild_pack.h", "link/pack/shaderbuild_reflection.h",
 }
+
+// mirrored are the files and folders that the docs link to, which keep their paths.
+var mirrored = []string{"docs", "examples", "shaderbuild.toml", "cmake/*.cmake", "link/pack/*.h"}
 
 func release(args []string) error {
 	flags := flag.NewFlagSet("release", flag.ExitOnError)
@@ -65,11 +69,7 @@ func pack(version, system, arch string) (name string, archive []byte, err error)
 	if err != nil {
 		return "", nil, err
 	}
-	for _, file := range shipped {
-		data, failure := os.ReadFile(file)
-		err = errors.Join(err, failure, os.WriteFile(filepath.Join(folder, filepath.Base(file)), data, 0o666))
-	}
-	err = errors.Join(err, os.CopyFS(filepath.Join(folder, "docs"), os.DirFS("docs")))
+	err = copyFiles(folder)
 
 	var packed bytes.Buffer
 	if system == "windows" {
@@ -81,4 +81,24 @@ func pack(version, system, arch string) (name string, archive []byte, err error)
 	tarred := tar.NewWriter(compressed)
 	err = errors.Join(err, tarred.AddFS(os.DirFS(dir)), tarred.Close(), compressed.Close())
 	return name + ".tar.gz", packed.Bytes(), err
+}
+
+// copyFiles fills an archive's folder. Git tells the sources from what a build has left among them.
+func copyFiles(folder string) error {
+	listed, err := exec.Command("git", append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, mirrored...)...).Output()
+	if err != nil {
+		return fmt.Errorf("git ls-files: %w", err)
+	}
+	copyTo := func(file, name string) {
+		data, failure := os.ReadFile(file)
+		name = filepath.Join(folder, name)
+		err = errors.Join(err, failure, os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, data, 0o666))
+	}
+	for _, file := range shipped {
+		copyTo(file, filepath.Base(file))
+	}
+	for file := range strings.FieldsFuncSeq(string(listed), func(r rune) bool { return r == 0 }) {
+		copyTo(file, file)
+	}
+	return err
 }

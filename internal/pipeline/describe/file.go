@@ -48,9 +48,9 @@ type Entry struct {
 
 // File is an output that holds the code of an entry point in one format.
 type File struct {
-	Format string `json:"format"` // a compile.Format, or "pdb"
-	Path   string `json:"path"`   // under the output folder, with forward slashes
-	Digest Digest `json:"digest"`
+	Format string `json:"format"`          // a compile.Format, or "pdb"
+	Path   string `json:"path"`            // under the output folder, with forward slashes
+	Digest Digest `json:"digest,omitzero"` // none for a PDB
 }
 
 // Compact encodes a value on one line, without escaping < and >.

@@ -38,7 +38,8 @@ func Pipelines(declared []manifest.Pipeline, modules map[string]*Module) (pipeli
 }
 
 // Mismatched returns the stages of the pipelines that fail their checks, judged by
-// modules that may have only some of their variants. It passes over a pipeline that lacks a stage.
+// modules that may have only some of their variants. It passes over a pipeline that lacks a stage,
+// or whose variants at hand do not go together.
 func Mismatched(declared []manifest.Pipeline, modules map[string]*Module) map[*manifest.Family]bool {
 	mismatched, variantsOf := map[*manifest.Family]bool{}, stageVariants(modules)
 	known := func(family *manifest.Family) []stages.Variant {
@@ -48,7 +49,7 @@ func Mismatched(declared []manifest.Pipeline, modules map[string]*Module) map[*m
 		if slices.ContainsFunc(declared[i].Stages, func(f *manifest.Family) bool { return len(known(f)) == 0 }) {
 			continue
 		}
-		if _, found := stages.Pair(&declared[i], known); found.Failed() {
+		if _, found := stages.Pair(&declared[i], known); found.Failed() && found[0].Kind != stages.Unpaired {
 			for _, family := range declared[i].Stages {
 				mismatched[family] = true
 			}

@@ -121,6 +121,9 @@ type class struct {
 
 func classOf(v Variant) class { return class{v.Reflection, v.Entry.Job.Target, v.Entry.Job.Language} }
 
+// Unpaired marks the error for stages of which no variants go together.
+const Unpaired diag.Kind = "unpaired"
+
 // checkVariants checks each pair of classes that meet in some pipeline, once.
 func (p *Pipeline) checkVariants() diag.List {
 	groups := make([][]group, len(p.Stages))
@@ -147,7 +150,9 @@ func (p *Pipeline) checkVariants() diag.List {
 		}
 	}
 	if !paired {
-		return p.refuse("no variants of its stages agree on %s", and(p.macros.spelled())).withHint("give the stages a value in common for each macro that they share")
+		r := p.refuse("no variants of its stages agree on %s", and(p.macros.spelled()))
+		r.Kind = Unpaired
+		return r.withHint("give the stages a value in common for each macro that they share")
 	}
 	return c.found
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/stages"
 	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/manifest"
@@ -33,7 +34,7 @@ func TestMismatchesNameBothSides(t *testing.T) {
 			[]string{"error: pipeline p: the buffer at set 0, binding 3 has v (vec4<f32>, bytes 64 to 80) in vert, but v (vec4<f32>, bytes 0 to 16) in frag"}},
 		{"layout(binding = 3) uniform Scene { vec4 v; };\n#define USE v.x", "layout(binding = 3) uniform Scene { vec4 v, more; };\n#define USE v.x", nil},
 		{"layout(binding = 3) uniform samplerCube map;\n#define USE textureSize(map, 0).x", "layout(binding = 3) uniform sampler2D map;\n#define USE textureSize(map, 0).x",
-			[]string{"warning: pipeline p: set 0, binding 3 is map (cube of f32) in vert, but map (2d of f32) in frag"}},
+			[]string{"error: pipeline p: set 0, binding 3 is map (cube of f32) in vert, but map (2d of f32) in frag"}},
 		{push + "{ mat4 mvp; };", push + "{ vec4 tint; };",
 			[]string{"the push constants have mvp (mat4x4<f32>, bytes 0 to 64) in vert, but tint (vec4<f32>, bytes 0 to 16) in frag", "layout(offset = N)"}},
 		{push + "{ float a, b; };", push + "{ float b, a; };", []string{"have a (f32, bytes 0 to 4) in vert, but b"}},
@@ -160,6 +161,7 @@ func TestVariantsPairBySharedMacros(t *testing.T) {
 		p, err := pairFamilies(c.vertex, c.fragment)()
 		if err != nil {
 			testkit.Contains(t, err.Error(), c.want)
+			testkit.Same(t, "whether it is marked unpaired", fmt.Sprint(diag.From(err)[0].Kind == stages.Unpaired), fmt.Sprint(strings.HasPrefix(c.want, "no variants")))
 			continue
 		}
 		list, err := p.Combinations()

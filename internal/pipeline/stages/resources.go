@@ -54,10 +54,14 @@ func compareContents(a, b side, x, y *spirv.Binding) []finding {
 		return []finding{{diag.Error, fmt.Sprintf("the buffer at %s has %v in %s, but %v in %s", place, &p, a.Name, &q, b.Name),
 			"declare the buffer once, in a header that both stages include"}}
 	}
-	if x.Image != nil && x.Count == 1 && y.Count == 1 && spellImage(x.Image) != spellImage(y.Image) {
-		return []finding{{diag.Warning, fmt.Sprintf("%s is %s (%s) in %s, but %s (%s) in %s", place, x.Name, spellImage(x.Image), a.Name, y.Name, spellImage(y.Image), b.Name), ownBinding}}
+	if x.Image == nil || x.Count != 1 || y.Count != 1 || spellImage(x.Image) == spellImage(y.Image) {
+		return nil
 	}
-	return nil
+	f := finding{diag.Error, fmt.Sprintf("%s is %s (%s) in %s, but %s (%s) in %s", place, x.Name, spellImage(x.Image), a.Name, y.Name, spellImage(y.Image), b.Name), ownBinding}
+	if p, q := x.Image, y.Image; p.Dim == q.Dim && p.Arrayed == q.Arrayed && p.Multisampled == q.Multisampled && p.SampledType[0] == q.SampledType[0] {
+		f.severity = diag.Warning // only the width of the numbers differs
+	}
+	return []finding{f}
 }
 
 func spellImage(image *spirv.Image) string {

@@ -26,7 +26,7 @@ func runExecutable(ctx context.Context, launch Launcher, t task, read *reader) (
 		cmd := &Command{Tool: t.tool, Args: job.Compiler.backend().commandLine(task{t.tool, job.placed(), t.preprocess}), Dir: workingFolder(), Leaky: graph.leaks}
 		cmd.Outputs = slices.DeleteFunc([]string{codeFile, listFile, pdbFolder}, func(name string) bool { return !slices.Contains(cmd.Args, name) })
 		if err := fillMirror(cmd, job, read); err != nil {
-			return rawResult{Failed: true, Log: "error: " + err.Error()}, nil
+			return rawResult{Failed: true, Log: "error: " + err.Error()}, nil //nolint:nilerr // the job fails, as for a fault in its source
 		}
 		outcome, err := launch(ctx, cmd)
 		if err != nil {

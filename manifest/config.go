@@ -12,6 +12,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/compile/download"
 	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
 
@@ -22,13 +23,36 @@ func (d *Document) applyOverrides() {
 		tool.Path = executable
 		d.Tools[c] = tool
 	}
+	if d.failure() == nil {
+		d.checkCMakeOutputs()
+	}
 	if d.overrides.Generated == "" {
 		return
 	}
 	for i := range d.Embeds {
 		e := &d.Embeds[i]
+		e.Moved, e.Owner = true, d.overrides.CMake.Name
 		if e.Path = depgraph.Join(d.overrides.Generated, e.Path); e.Source != "" {
 			e.Source = depgraph.Join(d.overrides.Generated, e.Source)
+		}
+	}
+}
+
+// checkCMakeOutputs refuses a file that CMake would wait for in vain.
+func (d *Document) checkCMakeOutputs() {
+	var generated []string
+	var key Key
+	for _, e := range d.Embeds {
+		key, generated = e.Key, append(generated, path.Clean(e.Path))
+		if e.Source != "" {
+			generated = append(generated, path.Clean(e.Source))
+		}
+	}
+	for _, output := range d.overrides.CMake.Outputs {
+		if !slices.Contains(generated, output) {
+			d.found = append(d.found, diag.Errorf(key.Place(), "target_shaders(%s) has an output that is %s from the manifest's folder, but the manifest generates %s",
+				d.overrides.CMake.Name, output, cmp.Or(strings.Join(generated, ", "), "no code")).
+				WithHint("OUTPUTS start at the folder of CMakeLists.txt, and the paths of [embed] at the manifest's; both must lead to the same file"))
 		}
 	}
 }

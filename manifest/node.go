@@ -86,14 +86,17 @@ func Suggest(name string, known []string) string {
 		return "there are none"
 	}
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	if near := nearest(name, known); near != "" {
+	if near := Nearest(name, known); near != "" {
 		return fmt.Sprintf("did you mean %q?", near)
+	}
+	if len(known) == 1 {
+		return "the only one is " + known[0]
 	}
 	return "use one of " + strings.Join(known[:min(len(known), 50)], ", ")
 }
 
-// nearest returns the first of known names that name could be a slip for, or "".
-func nearest(name string, known []string) (best string) {
+// Nearest returns the first of known names that name could be a slip for, or "".
+func Nearest(name string, known []string) (best string) {
 	if len(name) >= 100 {
 		return ""
 	}

@@ -3,6 +3,8 @@ package manifest
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -23,6 +25,15 @@ type variable struct {
 type located struct{ dir, text string }
 
 func (l located) path() string { return depgraph.Join(l.dir, l.text) }
+
+// Variables lists the names under [vars] of the manifest and its imports.
+func (d *Document) Variables() (names []string) {
+	for _, s := range d.sheets {
+		names = slices.AppendSeq(names, maps.Keys(s.vars))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 func (s *sheet) decodeVars(n node) {
 	s.vars = map[string]*variable{}

@@ -65,7 +65,7 @@ func TestSchemaHasTheParsersKeysAndValues(t *testing.T) {
 	testkit.Must(t, json.Unmarshal([]byte(manifest.Schema), &root))
 	compare := func(text string, want []string) {
 		_, err := load(text, manifest.Overrides{})
-		_, known, _ := strings.Cut(fmt.Sprint(err), "use one of ")
+		_, known, _ := strings.Cut(strings.Replace(fmt.Sprint(err), "the only one is ", "use one of ", 1), "use one of ")
 		known, _, _ = strings.Cut(known, "\n")
 		testkit.Same(t, text, strings.Join(strings.Split(known, ", "), " "), strings.Join(slices.Sorted(slices.Values(want)), " "))
 	}

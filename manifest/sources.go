@@ -107,7 +107,7 @@ func (d *Document) failToMatch(p pattern, key Key, err error) {
 	default:
 		neighbours, _ := d.files.Glob(depgraph.Join(depgraph.QuoteGlob(depgraph.Dir(p.file)), "*"))
 		hint := "paths start at the manifest's folder"
-		if near := nearest(p.file, neighbours); near != "" {
+		if near := Nearest(p.file, neighbours); near != "" {
 			hint = fmt.Sprintf("did you mean %q?", near)
 		}
 		d.fail(key, hint, "the source %s does not exist", p.file)

@@ -19,6 +19,7 @@ type Overrides struct {
 	Tools     map[compile.Compiler]string
 	Out       string
 	Generated string // where the relative paths of [embed] start
+	CMake     CMakeTarget
 }
 
 // Config is the part of a manifest that is not about single shaders.
@@ -56,7 +57,15 @@ type Embed struct {
 	Structs  bool
 	Types    map[string]string // the host's own type for a shader's, such as "glm::vec3" for "vec3"
 	Include  []string          // the headers, or for Go the import paths, that declare Types
+	Moved    bool              // Path and Source start at [Overrides.Generated]
+	Owner    string            // the CMake target that it is generated for, or ""
 	Key      Key
+}
+
+// CMakeTarget is what target_shaders tells of the target that it builds for.
+type CMakeTarget struct {
+	Name    string
+	Outputs []string // the generated files that it waits for, as paths from the manifest
 }
 
 // Pipeline names entry points that run together.

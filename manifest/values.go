@@ -109,11 +109,12 @@ func readRows(n node) change {
 	}
 	rows := map[string]map[string]Value{}
 	for name, field := range n.fields() {
-		if !IsIdentifier("_" + name) {
+		switch {
+		case !IsIdentifier("_" + name):
 			field.fail("use letters, digits and _ only", "%q cannot be the name of a variant", name)
-		} else if field.isTable() {
+		case field.isTable():
 			rows[name] = field.macros()
-		} else {
+		default:
 			field.mismatch("a table of macros", example+"; lists of a macro's values go under permute")
 		}
 	}

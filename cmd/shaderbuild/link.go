@@ -45,8 +45,17 @@ func linkCommand() *cobra.Command {
 	flags.BoolVar(&f.Strip, "strip", false, "drop names and debug info")
 	flags.BoolVar(&f.validate, "validate", false, "check the module with spirv-val before writing it")
 	flags.BoolVar(&f.scalar, "scalar-layout", false, "validate buffers by the scalar layout rules")
-	_ = cmd.MarkFlagRequired("output") // the flag exists
+	// These fail only for a flag that does not exist.
+	_ = cmd.MarkFlagRequired("output")
+	_ = cmd.RegisterFlagCompletionFunc("target", completeTargets)
 	return cmd
+}
+
+func completeTargets(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	for target := spirv.Vulkan10; target <= spirv.Vulkan14; target++ {
+		names = append(names, target.String())
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func (f *linkFlags) run(cmd *cobra.Command, args []string) (err error) {
@@ -79,11 +88,16 @@ func (f *linkFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.output == "-" {
-		_, err = os.Stdout.Write(spirv.Bytes(words))
+	return writeOutput(f.output, spirv.Bytes(words))
+}
+
+// writeOutput writes to the file that -o names, where "-" is standard output.
+func writeOutput(name string, data []byte) error {
+	if name == "-" {
+		_, err := os.Stdout.Write(data)
 		return err
 	}
-	return atomicfile.Write(f.output, spirv.Bytes(words))
+	return atomicfile.Write(name, data)
 }
 
 // expandLists replaces @FILE by its lines, and a pattern that no shell has expanded by its matches.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
 // version is set by release builds. Otherwise the Go module's version serves.
@@ -75,7 +76,27 @@ func run() int {
 	if !errors.Is(err, errReported) {
 		newConsole("").diagnostics(diag.From(err))
 	}
+	if meant := mistypedCommand(cmd); meant != "" {
+		fmt.Fprintf(os.Stderr, "Did you mean the command `shaderbuild %s`?\n", meant)
+	}
 	return exitFailure
+}
+
+// mistypedCommand returns the command that the first argument of a failed build is a slip for, or "".
+func mistypedCommand(cmd *cobra.Command) string {
+	first := cmd.Flags().Arg(0)
+	if cmd.HasParent() || first == "" {
+		return ""
+	}
+	names, _ := cmd.ValidArgsFunction(cmd, nil, "") // none if the manifest cannot be read
+	if len(names) == 0 || manifest.Nearest(first, names) != "" {
+		return ""
+	}
+	var commands []string
+	for _, command := range cmd.Commands() {
+		commands = append(commands, command.Name())
+	}
+	return manifest.Nearest(first, commands)
 }
 
 func rootCommand() *cobra.Command {
@@ -94,7 +115,7 @@ func rootCommand() *cobra.Command {
 	_ = root.MarkPersistentFlagDirname("directory") // the flag exists
 	cobra.MousetrapHelpText = ""                    // or each start on Windows lists all processes
 	root.AddCommand(buildCommand(), watchCommand(), linkCommand(), splitCommand(), inspectCommand(),
-		initCommand(), doctorCommand(), cleanCommand(), cacheCommand(), schemaCommand(), pinCommand(), packCommand())
+		initCommand(), doctorCommand(), cleanCommand(), cacheCommand(), schemaCommand(), printFileCommand(), pinCommand(), packCommand())
 	return root
 }
 

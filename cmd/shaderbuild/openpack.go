@@ -6,10 +6,8 @@ import (
 	"os"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/link/pack"
 	"github.com/shaderbuild/shaderbuild/link/packer"
-	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 // openPack reads a pack, and gives its size. It returns nil for any other file.
@@ -34,17 +32,4 @@ func openPack(path string) (*pack.Pack, int, error) {
 		return nil, 0, diag.Errorf(diag.Place{File: path}, "%v", err).WithHint("build or copy it again")
 	}
 	return p, len(data), nil
-}
-
-// packedUnit returns the SPIR-V of an entry of the pack at path.
-func packedUnit(path string, e pack.Entry) (*link.Unit, error) {
-	var unit *link.Unit
-	words, err := e.Code()
-	if err == nil {
-		unit, err = link.Load(spirv.Bytes(words))
-	}
-	if err != nil {
-		return nil, diag.Errorf(diag.Place{File: path}, "%s: %v", e.Name(), err)
-	}
-	return unit, nil
 }

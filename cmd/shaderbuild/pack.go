@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shaderbuild/shaderbuild/diag"
-	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
 	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 	"github.com/shaderbuild/shaderbuild/link"
 	"github.com/shaderbuild/shaderbuild/link/packer"
@@ -76,7 +75,7 @@ func (f *packFlags) pack(args []string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(f.output, data)
+	return writeOutput(f.output, data)
 }
 
 // distinctEntries lists the entry points of the inputs by name.

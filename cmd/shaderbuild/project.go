@@ -49,6 +49,7 @@ func findRoot() (string, error) {
 type projectFlags struct {
 	out, generated                          string
 	profiles, defines, include, vars, tools []string
+	cmake                                   manifest.CMakeTarget
 }
 
 func (f *projectFlags) register(cmd *cobra.Command) {
@@ -57,27 +58,49 @@ func (f *projectFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.vars, "var", nil, "set a variable of the manifest's paths, as `NAME=VALUE`")
 	flags.StringArrayVarP(&f.include, "include", "I", nil, "add `DIR` to the end of every shader's include path")
 	flags.StringArrayVar(&f.tools, "tool", nil, "use this executable for a compiler, as `NAME=PATH`")
-	flags.StringVar(&f.out, "out", "", "put the modules in `DIR`, in place of the manifest's out")
+	flags.StringVar(&f.out, "out", "", "use `DIR` as the output folder, in place of the manifest's out")
 	flags.StringVar(&f.generated, "generated", "", "start the relative paths of [embed] tables at `DIR`")
+	flags.StringVar(&f.cmake.Name, "cmake-target", "", "the target of target_shaders")
+	flags.StringArrayVar(&f.cmake.Outputs, "cmake-output", nil, "one of its OUTPUTS, as a path from the manifest")
 	// These fail only for a flag that does not exist.
 	for _, name := range []string{"out", "generated", "include"} {
 		_ = cmd.MarkFlagDirname(name)
 	}
 	_ = cmd.RegisterFlagCompletionFunc("profile", completeProfiles)
+	_ = cmd.RegisterFlagCompletionFunc("tool", completeSetting(func() []string { return []string{"dxc", "glslc", "slangc"} }))
+	_ = cmd.RegisterFlagCompletionFunc("var", completeSetting(func() []string { return openForCompletion().Variables() }))
+	_, _ = flags.MarkHidden("cmake-target"), flags.MarkHidden("cmake-output")
 }
 
-func completeProfiles(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+// completeSetting offers NAME= for each of the names, and after it files.
+func completeSetting(names func() []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) (settings []string, _ cobra.ShellCompDirective) {
+		if strings.Contains(typed, "=") {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		for _, name := range names() {
+			settings = append(settings, name+"=")
+		}
+		return settings, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func completeProfiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return openForCompletion().Profiles, cobra.ShellCompDirectiveNoFileComp
+}
+
+// openForCompletion gives what can be read of the manifest, even with mistakes or with variables not yet given.
+func openForCompletion() *manifest.Document {
 	if root, err := findRoot(); err == nil {
-		// A manifest with mistakes, or with variables not yet given, still tells its profiles.
 		if document, _ := manifest.Open(depgraph.NewSnapshot(root, nil), manifest.Overrides{}); document != nil {
-			names = document.Profiles
+			return document
 		}
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	return &manifest.Document{}
 }
 
 func (f *projectFlags) resolve() (root string, overrides manifest.Overrides, err error) {
-	overrides.Profiles = f.profiles
+	overrides.Profiles, overrides.CMake = f.profiles, f.cmake
 	if overrides.Defines, err = parseDefines(f.defines); err != nil {
 		return "", overrides, err
 	}

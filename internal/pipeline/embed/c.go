@@ -54,9 +54,9 @@ func renderC(c *catalog) ([]File, error) {
 		order = appendAll(order, v.Name, "\n")
 	}
 	fingerprint := c.fingerprint(body, order)
-	header := fmt.Appendf(nil, "/* %s */\n#ifndef SHADERBUILD_SET_%s\n#define SHADERBUILD_SET_%[2]s\n\n#include <stdbool.h>\n%s%s\n"+
+	header := fmt.Appendf(nil, "/* %s */\n%s#ifndef SHADERBUILD_SET_%s\n#define SHADERBUILD_SET_%[3]s\n\n#include <stdbool.h>\n%s%s\n"+
 		"/* The linker sees other names, so that it never takes the shaders of another header for these. */\n",
-		Marker, fingerprint, readerText(), runtimeText("local.h"))
+		Marker, c.cmakeGuard(c.config.Path), fingerprint, readerText(), runtimeText("local.h"))
 	for name := range strings.FieldsSeq(cExported) {
 		header = fmt.Appendf(header, "#define %s%s %[1]s%[2]s_%s\n", prefix, name, fingerprint)
 	}
@@ -71,7 +71,7 @@ func renderC(c *catalog) ([]File, error) {
 	if err != nil || strings.Contains(include, `"`) {
 		return nil, diag.Errorf(c.config.Key.Place(), "%s cannot include %s", c.config.Source, c.config.Path).WithHint("put the two in one folder, with no quotes in their names")
 	}
-	source := appendCData(fmt.Appendf(nil, "/* %s */\n#include \"%s\"\n", Marker, filepath.ToSlash(include)), c, prefix)
+	source := appendCData(fmt.Appendf(nil, "/* %s */\n%s#include \"%s\"\n", Marker, c.cmakeGuard(c.config.Source), filepath.ToSlash(include)), c, prefix)
 	return []File{{c.config.Source, source}, {c.config.Path, header}}, names.problems.Err()
 }
 
@@ -156,7 +156,7 @@ func appendCHandle(text []byte, c *catalog, prefix string, s signature) []byte {
 		name := a.identifier + "_" // so it is neither a keyword nor a macro
 		parameter, position := "bool "+name, name
 		if a.choice != nil {
-			parameter, position = prefix+a.typeName+" "+name, prefix+a.choice.name+"_position_("+name+")"
+			parameter, position = prefix+a.typeName+" "+name, prefix+a.name+"_position_("+name+")"
 		}
 		parameters, terms = append(parameters, parameter), append(terms, position+" * "+strconv.Itoa(a.stride))
 	}

@@ -28,6 +28,26 @@ func (c *catalog) counted(name string, pairs ...string) string {
 	return runtimeText(name, append(pairs, "$entries", strconv.Itoa(len(c.variants)), "$modules", strconv.Itoa(len(c.inputs)))...)
 }
 
+// pathInProject returns a generated file's path from the manifest, or "" if it may differ between checkouts.
+func (c *catalog) pathInProject(file string) string {
+	if c.config.Moved || filepath.IsAbs(file) {
+		return ""
+	}
+	return filepath.ToSlash(filepath.Clean(file))
+}
+
+// cmakeGuard keeps a copy in the source tree out of a CMake target that generates the same
+// file in its build tree, and so never updates this one. Shaderbuild.cmake defines the macro.
+func (c *catalog) cmakeGuard(file string) string {
+	file = c.pathInProject(file)
+	if file == "" {
+		return ""
+	}
+	digest := sha256.Sum256([]byte(file))
+	return fmt.Sprintf("#ifdef SHADERBUILD_CMAKE_OWNS_%x\n#error \"target_shaders generates a file of this path in the build tree, "+
+		"and never updates this copy. Delete it, or run shaderbuild clean.\"\n#endif\n", digest[:6])
+}
+
 // fingerprint goes into the names that the linker sees, so that it never takes the
 // shaders of another header for these. With a source file, no edit to a shader's code changes it.
 func (c *catalog) fingerprint(header ...[]byte) string {
@@ -35,7 +55,7 @@ func (c *catalog) fingerprint(header ...[]byte) string {
 	for _, part := range header {
 		hash.Write(part)
 	}
-	var text []byte
+	text := appendAll(nil, c.config.Owner, "\n", c.pathInProject(c.config.Path), "\n")
 	for _, h := range c.handles {
 		if h.isPipeline {
 			continue

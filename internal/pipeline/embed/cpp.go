@@ -84,14 +84,14 @@ func renderCpp(c *catalog) ([]File, error) {
 	open := fmt.Sprintf("\nnamespace %s {\ninline namespace set_%s {\nSHADERBUILD_BEGIN_LOCAL\nnamespace detail {\n", c.config.Scope, c.fingerprint(tables, handles))
 
 	var files []File
-	header := appendIncludes(fmt.Appendf(nil, "// %s\n#pragma once\n%s", Marker, types), code.Includes)
+	header := appendIncludes(fmt.Appendf(nil, "// %s\n%s#pragma once\n%s", Marker, c.cmakeGuard(c.config.Path), types), code.Includes)
 	rest := [][]byte{tables, before, handles, after, []byte("\n}\n} // namespace\n")}
 	restSize := len(tables) + len(before) + len(handles) + len(after) + len(cppOwnStore) + 64
 	if c.config.Source == "" {
 		header = append(appendCppData(appendAll(header, readerText(), storeText(), open), c, restSize), cppOwnStore...)
 	} else {
 		// It does not include the header, so it compiles sooner, and without the headers of the program's own types.
-		source := appendCppData(appendAll(nil, "// ", Marker, "\n", types, readerText(), storeText(), open), c, 1024)
+		source := appendCppData(appendAll(nil, "// ", Marker, "\n", c.cmakeGuard(c.config.Source), types, readerText(), storeText(), open), c, 1024)
 		files = append(files, File{c.config.Source, appendAll(source, cppExportedStore, "} // namespace detail\n}\n} // namespace\n")})
 		header = slices.Grow(appendAll(header, open, cppImportedStore), restSize)
 	}
@@ -170,7 +170,7 @@ func appendCppHandles(text []byte, c *catalog, names *scope) []byte {
 			if a.declares {
 				text, positions = appendCppEnum(text, positions, names, a)
 			} else if a.choice != nil {
-				text = appendAll(text, "using ", a.typeName, " = ", a.choice.name, ";\n")
+				text = appendAll(text, "using ", a.typeName, " = ", a.name, ";\n")
 			}
 		}
 		handles, identifiers = appendCppHandle(handles, c, s), append(identifiers, s.identifier)

@@ -153,10 +153,10 @@ func (s *scope) sign(c *catalog, h *handle, spell func(string) string, has strin
 		a.identifier = s.claim(signed.identifier, strings.ToLower(word[:1])+word[1:], a.owner)
 		if p.choice != nil {
 			a.typeName = s.claim("", join(typeName(h.name), camel(p.word)), a.owner)
-			a.declares = p.choice.name == ""
+			a.declares = p.name == ""
 		}
 		if a.declares {
-			p.choice.name = a.typeName
+			p.name = a.typeName
 		}
 		signed.arguments = append(signed.arguments, a)
 	}

@@ -14,7 +14,7 @@ import (
 // Code returns the outputs of an [embed] table, given the modules that it holds, which must need Pack.
 func Code(config *manifest.Embed, modules []*Module, pipelines []*stages.Pipeline) (files []outputs.File) {
 	// fmt prints a map in the order of its keys.
-	inputs := []any{config.Language, config.Path, config.Source, config.Scope, config.Structs, fmt.Sprintf("%q", config.Types), config.Include}
+	inputs := []any{config.Language, config.Path, config.Source, config.Scope, config.Structs, fmt.Sprintf("%q", config.Types), config.Include, config.Moved, config.Owner}
 	for _, m := range modules {
 		inputs = append(inputs, m.Inputs, m.Fingerprint)
 	}

@@ -57,11 +57,14 @@ func (s *Selection) addShader(p *Plan, name string) error {
 			s.Only[m][family], found = true, true
 		}
 	}
-	if !found {
-		return diag.Errorf(diag.Place{File: manifest.FileName}, "there is no module %q; %s", name, manifest.Suggest(name, p.Names())).
-			WithHint("name a module, a [shader.NAME] table or an entry point")
+	if found {
+		return nil
 	}
-	return nil
+	kind, near := "module, shader or entry point", manifest.Nearest(name, p.Names())
+	if slices.ContainsFunc(p.Modules, func(m manifest.Module) bool { return m.Name == near }) {
+		kind = "module"
+	}
+	return diag.Errorf(diag.Place{File: manifest.FileName}, "there is no %s %q; %s", kind, name, manifest.Suggest(name, p.Names()))
 }
 
 // Names lists all that Select takes.

@@ -45,9 +45,9 @@ func (d *drafter) newLayout(commands []*command) layout {
 	}
 	switch {
 	case l.header:
-		d.doubt(diag.Place{}, "include shaders.h, and look variants up by source, function and macros", "in place of ShaderMake's headers, one header and one source file hold all the shaders")
+		d.doubt(diag.Place{}, "include shaders.h, and look variants up by source (its path from the manifest), function and macros", "in place of ShaderMake's headers, one header and one source file hold all the shaders")
 	case l.blobs:
-		d.doubt(diag.Place{}, "load variants from shaders.pack, by source, function and macros", "in place of ShaderMake's blobs, each variant has a file of its own, and one pack holds them all")
+		d.doubt(diag.Place{}, "load variants from shaders.pack, by source (its path from the manifest), function and macros", "in place of ShaderMake's blobs, each variant has a file of its own, and one pack holds them all")
 	case l.files:
 		d.doubt(diag.Place{}, "", "the file of a variant is named after its macros, and not after ShaderMake's hash of them")
 	}

@@ -80,7 +80,7 @@ func (d *drafter) render(nameTemplate string) string {
 	}
 	lines = append(lines, "", "[profile.debug]  # shaderbuild --profile debug", "debug = true", `optimize = "none"`)
 	if !slices.Contains(d.top, embedHeader) {
-		lines = append(lines, "", "# To compile the shaders into your program:", "# [embed.cpp]", `# path = "src/generated/shaders.h"`)
+		lines = append(lines, "", "# To compile the shaders into your program (in CMake, name the path in the OUTPUTS of target_shaders):", "# [embed.cpp]", `# path = "src/generated/shaders.h"`)
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

@@ -45,7 +45,8 @@ func TestAFileThatChangesBetweenTwoLooksNeverHolds(t *testing.T) {
 	first.Now = later
 	first.Observe(depgraph.Bytes, "a.h")
 
-	s := first.Again()
+	s := depgraph.NewSnapshot(dir, first.Memo())
+	s.Now = later
 	before := s.Observe(depgraph.Bytes, "a.h")
 	testkit.Write(t, dir, map[string]string{"a.h": "other"})
 	if data, _ := s.Read("a.h"); string(data) != "other" || s.Observe(depgraph.Bytes, "a.h") == before {

@@ -252,15 +252,3 @@ func (s *Snapshot) Observed() (deps []Dep) {
 	slices.SortFunc(deps, func(a, b Dep) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Path, b.Path)) })
 	return deps
 }
-
-// Again returns a new view of the same folder that need not hash again what this one has hashed.
-func (s *Snapshot) Again() *Snapshot {
-	memo := maps.Clone(s.memo)
-	if memo == nil {
-		memo = Memo{}
-	}
-	maps.Copy(memo, s.Memo())
-	again := NewSnapshot(s.root, memo)
-	again.Now = s.Now
-	return again
-}

@@ -95,6 +95,19 @@ func TestReadyHoldsBackStagesThatDoNotMatch(t *testing.T) {
 	s.awaitReady("[{d_frag changed false}]")
 }
 
+func TestASourceThatHidesItsEntryPointsHoldsUpNoOther(t *testing.T) {
+	const marked = "[shader(\"compute\")] [numthreads(1, 1, 1)] void Marked() {}\n"
+	s := startWatch(t, map[string]string{"shaderbuild.toml": "shader.m = { source = \"m.hlsl\", compiler = \"glslc\" }\n" + watchManifest, "m.hlsl": marked},
+		"shaderbuild", "watch", "--json", "--first", "*")
+	s.awaitValue(1)
+	s.replace("m.hlsl", "/* "+marked)
+	s.await("the failure", func(e event) bool { return e.Event == "finished" && !e.OK })
+	s.replace("../outside/v.h", value(2))
+	s.awaitReady("[{a_comp changed false}]")
+	s.replace("m.hlsl", marked)
+	s.awaitValue(2)
+}
+
 func TestARequestWhileTheManifestIsBrokenIsServedOnceItIsMended(t *testing.T) {
 	s := startWatch(t, nil)
 	s.awaitValue(1)

@@ -59,7 +59,7 @@ func TestWatchRestoresDeletedOutputs(t *testing.T) {
 }
 
 func TestWatchLeavesWhatAnotherBuildWrote(t *testing.T) {
-	s := startWatch(t, map[string]string{"shaderbuild.toml": "embed.cpp.path = \"shaders.h\"\nprofile.lean.strip = true\n" + watchManifest},
+	s := startWatch(t, map[string]string{"shaderbuild.toml": "embed.cpp.path = \"shaders.h\"\nsplit = true\nprofile.lean = { strip = true, split = false }\n" + watchManifest},
 		"shaderbuild", "watch", "--json", "--poll", "10ms")
 	s.awaitValue(1)
 	for _, out := range []string{"build/shaders", "release"} {

@@ -118,12 +118,11 @@ type Resolver struct {
 
 // NewResolver returns a Resolver for the given release of shaderbuild.
 func NewResolver(release depgraph.Hash, disk *cache.Disk, preprocessor Preprocessor) *Resolver {
-	r := &Resolver{
+	return &Resolver{
 		release: release, disk: disk, preprocessor: preprocessor, blobs: blobs{disk: disk},
 		index: map[depgraph.Hash]*Result{}, inputs: map[depgraph.Hash]*Inputs{},
 		flights: map[depgraph.Hash]*flight{}, landed: map[depgraph.Hash]*flight{},
 	}
-	return r
 }
 
 // EndBuild frees what only the build that has just ended had a use for.

@@ -88,7 +88,7 @@ func (p *pass) findSameText(ctx context.Context, m *miss, s *slot, t *text) (*re
 }
 
 // offerText stores a result under its text, if it holds for others with that text. It returns the key, or zero.
-func (p *pass) offerText(ctx context.Context, _ *miss, t *text, compiled *compile.Result, rec record) cache.Key {
+func (p *pass) offerText(ctx context.Context, t *text, compiled *compile.Result, rec record) cache.Key {
 	if !t.Covers(compiled) {
 		return cache.Key{}
 	}

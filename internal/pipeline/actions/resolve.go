@@ -137,7 +137,7 @@ func (p *pass) produce(ctx context.Context, m *miss, s *slot, ran *Ran) error {
 		return nil
 	}
 	if text != nil {
-		rec.Text = p.offerText(ctx, m, text, compiled, rec)
+		rec.Text = p.offerText(ctx, text, compiled, rec)
 	}
 	ran.Result = p.keep(ctx, m, rec)
 	return nil

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
@@ -21,7 +22,7 @@ func (b *Builder) attempt(v *view, log *journal, report *Report) error {
 
 	p, err := b.currentPlan(v)
 	if err != nil {
-		return err
+		return cmp.Or(b.serveGamesByLastPlan(v, log), err)
 	}
 	selection, err := p.Select(b.Names)
 	if err != nil {
@@ -42,6 +43,9 @@ func (b *Builder) attempt(v *view, log *journal, report *Report) error {
 	}
 
 	changed, unchanged := b.sortModules(v, p, selection)
+	for _, m := range unchanged {
+		report.Diagnostics = append(report.Diagnostics, m.Warnings...)
+	}
 	modules, err := p.Expand(changed)
 	if err != nil {
 		return err
@@ -61,7 +65,7 @@ func (b *Builder) attempt(v *view, log *journal, report *Report) error {
 	}
 	outcome, err := b.write(v, p, folder, made, answers(selection, unchanged, resolved))
 	if err != nil {
-		report.Diagnostics = made.warnings()
+		report.Diagnostics = append(report.Diagnostics, made.warnings()...)
 		return err
 	}
 	b.summarize(v, p, unchanged, made, outcome, report)
@@ -74,7 +78,7 @@ type passing struct{ error }
 func (p passing) Unwrap() error { return p.error }
 
 // currentPlan returns the plan that is kept warm, unless the manifest now gives another.
-func (b *Builder) currentPlan(v *view) (_ *plan.Plan, err error) {
+func (b *Builder) currentPlan(v *view) (*plan.Plan, error) {
 	files := v.manifest.Load()
 	if b.plan != nil && b.plan.Refresh(files) {
 		return b.plan, nil
@@ -84,8 +88,11 @@ func (b *Builder) currentPlan(v *view) (_ *plan.Plan, err error) {
 		files = v.fresh() // the first has been asked about things that may no longer matter
 		v.manifest.Store(files)
 	}
-	b.plan, err = plan.Load(files, b.Overrides)
-	return b.plan, err
+	p, err := plan.Load(files, b.Overrides)
+	if err == nil {
+		b.plan = p
+	}
+	return p, err
 }
 
 // openFolder locks the output folder and reads its ledger.

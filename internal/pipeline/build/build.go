@@ -73,7 +73,7 @@ type Builder struct {
 	unsaved unsaved
 	indexed map[string]bool // the modules whose index has been read
 
-	plan    *plan.Plan
+	plan    *plan.Plan              // the last that could be made
 	emitted map[string]*emit.Module // with Watch, by name, as last written
 	hot     hot
 	watched watched

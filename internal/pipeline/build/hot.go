@@ -1,6 +1,8 @@
 package build
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -106,6 +108,22 @@ func (b *Builder) serveGames(v *view, p *plan.Plan, selection plan.Selection, lo
 	}
 	log.ready(Ready{dir + "/" + name, b.hot.noteChanges(modules)})
 	return nil
+}
+
+// serveGamesByLastPlan is for when the plan cannot be made. If the manifest is as it was, the fault is
+// in some source, as with a comment left open, and that must hold up no other shader. It fails only to restart the build.
+func (b *Builder) serveGamesByLastPlan(v *view, log *journal) error {
+	if !b.Watch || b.plan == nil || !v.manifest.Load().Holds(b.plan.Documents()) {
+		return nil
+	}
+	selection, err := b.plan.Select(b.Names)
+	if err == nil {
+		err = b.serveGames(v, b.plan, selection, log)
+	}
+	if errors.Is(err, emit.ErrLost) {
+		return err
+	}
+	return context.Cause(v.ctx)
 }
 
 // chooseHot finds the variants that games have asked for, or that a pattern names.

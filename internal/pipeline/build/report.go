@@ -15,7 +15,7 @@ import (
 type Report struct {
 	Diagnostics diag.List
 	UpToDate    bool // nothing had changed since the last build
-	// Overtaken means that a newer save ended the build, which then changed and found nothing. It happens only with Watch.
+	// Overtaken means that a newer save ended the build, which then changed no output and reports no diagnostic. It happens only with Watch.
 	Overtaken bool
 	// Passing means that the build failed for a reason that may pass by itself.
 	Passing     bool

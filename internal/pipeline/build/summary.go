@@ -48,7 +48,7 @@ func (m *moduleSummary) holds(v *view) bool {
 }
 
 func (s *summary) describe(report *Report) {
-	report.EntryPoints = 0
+	report.EntryPoints, report.Diagnostics = 0, nil
 	for _, m := range s.Modules {
 		report.Modules, report.Diagnostics = append(report.Modules, m.Module), append(report.Diagnostics, m.Warnings...)
 		report.EntryPoints += m.EntryPoints

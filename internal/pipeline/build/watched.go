@@ -111,14 +111,14 @@ func (b *Builder) Stale(ctx context.Context) bool {
 // outputsDisturbed reports whether an output is gone, or was altered by something other than shaderbuild.
 // What another build wrote, as with another profile, was asked for, and stays until the next save.
 func (b *Builder) outputsDisturbed(v *view) bool {
+	isGone := func(dep depgraph.Dep) bool { return v.others.Observe(dep.Kind, dep.Path).Missing() }
+	if slices.ContainsFunc(v.others.Changes(b.last.Ledger), func(i int) bool { return !isGone(b.last.Ledger[i]) }) {
+		return false
+	}
 	return slices.ContainsFunc(v.others.Changes(b.watched.outputs), func(i int) bool {
-		dep := b.watched.outputs[i]
-		if v.others.Observe(dep.Kind, dep.Path).Missing() {
-			return true
-		}
-		writer := b.lastWriter(dep.Path)
+		writer := b.lastWriter(b.watched.outputs[i].Path)
 		isOurs := func(ledger depgraph.Dep) bool { return writer == b.Path(ledger.Path) }
-		return v.others.Holds(b.last.Ledger) && (writer == "" || slices.ContainsFunc(b.last.Ledger, isOurs))
+		return isGone(b.watched.outputs[i]) || writer == "" || slices.ContainsFunc(b.last.Ledger, isOurs)
 	})
 }
 

@@ -35,7 +35,7 @@ func (m *Module) WholeFiles(out string) (files []outputs.File) {
 			return spirv.Bytes(whole.words), err
 		})
 	}
-	if m.Module.Pack {
+	if m.Pack {
 		add(".pack", "", func() ([]byte, error) { return Pack(m) })
 	}
 	add(".json", describe.Marker, m.reflectionFile)

@@ -162,7 +162,7 @@ func (w *walk) visit(at place) error {
 
 // matcher returns a test of folded names. Wildcards pass over those that start with a dot.
 func matcher(part string) func(folded string) bool {
-	part = fold(part)
+	part = Fold(part)
 	if suffix, ok := strings.CutPrefix(part, "*"); ok && !strings.ContainsAny(suffix, wildcards) {
 		return func(name string) bool { return name[0] != '.' && strings.HasSuffix(name, suffix) }
 	}

@@ -35,7 +35,7 @@ type dirEntry struct {
 
 // named returns the entries that have a name in some letter case.
 func (l *listing) named(name string) []dirEntry {
-	folded := fold(name)
+	folded := Fold(name)
 	start, _ := slices.BinarySearchFunc(l.entries, folded, func(e dirEntry, folded string) int { return strings.Compare(e.folded, folded) })
 	end := start
 	for end < len(l.entries) && l.entries[end].folded == folded {
@@ -84,7 +84,8 @@ func (s *Snapshot) search(kind Kind, name string) *search {
 	return found
 }
 
-func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+// Fold gives one spelling to the paths that are one file on Windows or macOS.
+func Fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 func (s *Snapshot) list(dir string) *listing {
 	l := slot(s, s.listings, dir)
@@ -93,7 +94,7 @@ func (s *Snapshot) list(dir string) *listing {
 		found, l.err = readDir(s.OSPath(dir))
 		l.entries = make([]dirEntry, len(found))
 		for i, entry := range found {
-			l.entries[i] = dirEntry{entry.Name(), fold(entry.Name()), entry.Type()}
+			l.entries[i] = dirEntry{entry.Name(), Fold(entry.Name()), entry.Type()}
 		}
 		slices.SortFunc(l.entries, func(a, b dirEntry) int { return strings.Compare(a.folded, b.folded) })
 	})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
 )
 
 // checkFiles refuses paths that cannot be written, or that two outputs share, for modules that were just expanded.
@@ -74,7 +75,7 @@ func (c *fileCheck) claim(e *Entry) {
 		c.fail(e.splitKey(), "give it another name, or change split", "the file %s, for %s of %s, %s", e.File, e.Job.Entry, e.Job.Source, fault)
 		return
 	}
-	folded := foldPath(e.File)
+	folded := depgraph.Fold(e.File)
 	if other := c.files[folded]; other != nil {
 		if !inOneLibrary(e, other) {
 			c.clash(other, e, sameFile(other, e))
@@ -141,7 +142,7 @@ func (c *fileCheck) checkOwnFiles(m *Module) {
 	}{{".json", true}, {".spv", m.Link}, {".pack", m.Pack}} {
 		name := m.Name + own.extension
 		for _, claims := range []map[string]*Entry{c.files, c.folders} {
-			if e := claims[foldPath(name)]; e != nil && own.written {
+			if e := claims[depgraph.Fold(name)]; e != nil && own.written {
 				c.fail(e.splitKey(), "put a folder first in split, or give the module another name", "the path of %s of %s collides with %s, a file of the module %q", e.Name, e.Job.Source, name, m.Name)
 			}
 		}

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/depgraph"
 )
 
 var (
@@ -193,8 +192,5 @@ func (f *form) fileStart(module string) string {
 	if len(folders) > maxFileName {
 		return "" // they may be shortened
 	}
-	return foldPath(strings.TrimLeft(path.Clean("/"+folders)+"/", "/"))
+	return depgraph.Fold(strings.TrimLeft(path.Clean("/"+folders)+"/", "/"))
 }
-
-// foldPath gives one spelling to the paths that are one file on Windows or macOS.
-func foldPath(file string) string { return strings.ToLower(norm.NFC.String(file)) }

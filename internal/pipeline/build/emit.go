@@ -30,8 +30,8 @@ type emittedModule struct {
 	warnings diag.List
 }
 
-func (b *Builder) emitter() *emit.Emitter {
-	return &emit.Emitter{Release: b.release, Cache: b.Cache, Blob: b.resolver.Blob}
+func (b *Builder) emitter(v *view) *emit.Emitter {
+	return &emit.Emitter{Release: b.release, Cache: b.Cache, Blob: b.resolver.Blob, Sources: v.sources}
 }
 
 func holdsModule(e *manifest.Embed, name string) bool {
@@ -53,7 +53,7 @@ func (b *Builder) emit(v *view, p *plan.Plan, resolved []resolvedModule, unchang
 	out, whole := &made{}, map[string]*emit.Module{}
 	var problems diag.List
 	for _, m := range resolved {
-		emitted, err := b.emitter().Open(v.ctx, m.Module, m.results, needsOf(p, m.Module.Module), b.emitted[m.Name])
+		emitted, err := b.emitter(v).Open(v.ctx, m.Module, m.results, needsOf(p, m.Module.Module), b.emitted[m.Name])
 		if err != nil {
 			return nil, err
 		}

@@ -181,7 +181,7 @@ func matches(pattern, module string, v *plan.Variant) bool {
 
 // emitHot returns the modules by name, without the variants whose jobs failed, and without some families.
 func (b *Builder) emitHot(v *view, resolved []resolvedModule, without map[*manifest.Family]bool) (map[string]*emit.Module, error) {
-	emitter, emitted := b.emitter(), map[string]*emit.Module{}
+	emitter, emitted := b.emitter(v), map[string]*emit.Module{}
 	emitter.Cache = nil // these batches are too small to be worth a file each
 	for _, m := range resolved {
 		working := m.subset(func(v *plan.Variant) bool {

@@ -159,7 +159,7 @@ func (b *Builder) checkFit(v *view, request actions.Request, m *plan.Module, log
 		if err != nil || resolved[0].failed() {
 			return err
 		}
-		sample, err := b.emitter().Open(v.ctx, resolved[0].Module, resolved[0].results, emit.Needs{Link: true}, nil)
+		sample, err := b.emitter(v).Open(v.ctx, resolved[0].Module, resolved[0].results, emit.Needs{Link: true}, nil)
 		if err != nil || sample.Diagnostics().Failed() {
 			return err
 		}

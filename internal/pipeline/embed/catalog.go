@@ -40,6 +40,7 @@ func (v variant) entryName() string { return cmp.Or(v.Family.EntryName, v.Name) 
 // handle is an entry point or a pipeline as a program names it: a value, or a function of its macros.
 type handle struct {
 	name       string
+	module     string // of an entry point
 	isPipeline bool
 	key        manifest.Key
 	parameters []parameter
@@ -53,6 +54,7 @@ func newCatalog(config *manifest.Embed, inputs []Input, pipelines []*stages.Pipe
 	for i, v := range c.variants {
 		if handles[v.Family] == nil {
 			handles[v.Family] = c.addHandle(v.Family.Name, v.Family.Key, v.Family.Axes)
+			handles[v.Family].module = v.Family.Module
 		}
 		c.place(handles[v.Family], v.Choice, i)
 	}

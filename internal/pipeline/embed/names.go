@@ -146,6 +146,9 @@ func (s *scope) sign(c *catalog, h *handle, spell func(string) string, has strin
 	if h.isPipeline {
 		by.kind = "the handle"
 	}
+	if len(c.inputs) > 1 && !h.isPipeline {
+		by.name += " of the module " + h.module
+	}
 	signed := signature{handle: h, identifier: s.claim("", spell(h.name), by)}
 	for _, p := range h.parameters {
 		a := argument{parameter: p, owner: owner{name: h.name, macro: p.word, key: h.key}}

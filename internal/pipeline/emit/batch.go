@@ -21,6 +21,7 @@ import (
 type batch struct {
 	key cache.Key
 	facts
+	readSources bool // then its key does not cover all that it depends on, and it is never reused
 
 	mu       sync.Mutex
 	sections [sectionCount][]byte // nil until needed
@@ -111,6 +112,7 @@ func (m *Module) makeBatch(s span, key cache.Key) (*batch, error) {
 		return nil, ErrLost
 	}
 	for i, p := range parts {
+		b.readSources = b.readSources || p.readSources
 		b.Diagnostics = slices.Concat(b.Diagnostics, p.warnings, Blame(diag.From(problems[i]).InFile(p.Family.Source), p.Forms()[0].Entry))
 	}
 	if b.Diagnostics.Failed() {
@@ -127,7 +129,7 @@ func (m *Module) makeBatch(s span, key cache.Key) (*batch, error) {
 		b.sections[packSection], b.sections[recipeSection], errPack = m.packBatch(parts, b.sections[linkSection])
 	}
 	b.Diagnostics = slices.Concat(b.Diagnostics, diag.From(errLink), diag.From(errPack))
-	if store := m.emitter.Cache; store != nil && !b.Diagnostics.Failed() {
+	if store := m.emitter.Cache; store != nil && !b.Diagnostics.Failed() && !b.readSources {
 		for s, data := range b.sections {
 			if data != nil {
 				store.Put(context.Background(), b.sectionKey(section(s)), data)

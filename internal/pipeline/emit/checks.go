@@ -3,22 +3,38 @@ package emit
 import (
 	"slices"
 
+	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/stages"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
-// check finds what would keep one variant from working, though it compiled. What it returns is cached with the batch.
+// check finds what would keep one variant from working, though it compiled.
 func (m *Module) check(p *part) diag.List {
 	if p.named == nil {
 		return nil
 	}
 	job := &p.SPIRV.Entry.Job
 	found := stages.CheckBindings(job, p.named)
+	found = append(found, stages.CheckInAndOut(job, p.named, func() [][]byte { return m.sourcesOf(p) })...)
 	if m.needs.Structs && p.dxil != nil {
 		found = append(found, stages.CheckDXIL(job, p.named, p.dxil)...)
 	}
 	return Blame(found, p.SPIRV.Entry)
+}
+
+// sourcesOf returns the text of the files that a variant's SPIR-V was compiled from.
+func (m *Module) sourcesOf(p *part) (texts [][]byte) {
+	p.readSources = true
+	for _, dep := range m.results[p.SPIRV.Job].Inputs.Files {
+		if dep.Missing() || dep.Kind != depgraph.Bytes && dep.Kind != depgraph.Code {
+			continue
+		}
+		data, _ := m.emitter.Sources.Read(dep.Path) // the compiler has read it
+		texts = append(texts, source.Text(data))
+	}
+	return texts
 }
 
 // Pipelines checks those of the declared pipelines whose stages are all in modules, which is by name, and returns the sound ones.

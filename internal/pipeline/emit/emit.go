@@ -33,6 +33,7 @@ type Emitter struct {
 	Release depgraph.Hash
 	Cache   cache.Store // for batches; or nil
 	Blob    func(cache.Digest) ([]byte, bool)
+	Sources *depgraph.Snapshot // what the compilers read
 }
 
 // Needs says what will be asked of a module, beside its reflection and its entry points' own files.
@@ -80,7 +81,7 @@ func (e *Emitter) Open(ctx context.Context, planned *plan.Module, results []*act
 	lost := make([]error, len(m.spans))
 	err := parallel.Each(len(m.spans), func(i int) error {
 		key := m.keyOf(m.spans[i])
-		if b := warm[key]; b != nil && !b.Diagnostics.Failed() { // an error's place in the manifest may have moved
+		if b := warm[key]; b != nil && !b.readSources && !b.Diagnostics.Failed() { // an error's place in the manifest may have moved
 			m.batches[i] = b
 		} else {
 			m.batches[i], lost[i] = m.loadBatch(m.spans[i], key) // going on finds all that are lost at once

@@ -31,6 +31,7 @@ type part struct {
 	digest, layout    depgraph.Hash
 	files             []describe.File
 	warnings          diag.List
+	readSources       bool // a check needed more than its code
 }
 
 // partOf always returns a part, which is incomplete if there is an error.

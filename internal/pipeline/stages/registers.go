@@ -22,11 +22,7 @@ func CheckBindings(job *compile.Job, r *spirv.Reflection) diag.List {
 	var found diag.List
 	for i := range r.Bindings {
 		b := &r.Bindings[i]
-		if b.Aliases == nil {
-			continue
-		}
 		if canShare(b.Aliases) {
-			found = append(found, checkInAndOut(job, r, i)...)
 			continue
 		}
 		d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and one descriptor cannot serve them all", spellViews(b.Aliases), b.Set, b.Binding)
@@ -39,16 +35,25 @@ func CheckBindings(job *compile.Job, r *spirv.Reflection) diag.List {
 	return found
 }
 
-// checkInAndOut warns of a t and a u register that are both storage buffers. Vulkan allows
-// that alias, but without a shift it is far more likely an input and an output that collide.
-func checkInAndOut(job *compile.Job, r *spirv.Reflection, binding int) diag.List {
-	b, touched := &r.Bindings[binding], touchedViews(r, binding)
-	if job.Language == compile.GLSL || isShifted(job) || b.Type != spirv.StorageBuffer || b.Count != 1 || oneRegisterClass(touched) {
+// CheckInAndOut finds a t and a u register that are one storage buffer. Vulkan allows that alias, but
+// unless the source asks for it, the shader would overwrite its input. It calls sources only if it must know.
+func CheckInAndOut(job *compile.Job, r *spirv.Reflection, sources func() [][]byte) (found diag.List) {
+	if job.Language == compile.GLSL || slices.Contains(job.Flags, "-fvk-bind-register") {
 		return nil
 	}
-	d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and so are one buffer", spellViews(touched), b.Set, b.Binding)
-	d.Severity, d.Hint = diag.Warning, collisionFix(job, r, b)
-	return diag.List{d}
+	for i := range r.Bindings {
+		b := &r.Bindings[i]
+		if b.Aliases == nil || b.Type != spirv.StorageBuffer {
+			continue
+		}
+		touched := touchedViews(r, i)
+		if oneRegisterClass(touched) || isBindless(touched) || bindsExplicitly(sources(), touched) {
+			continue
+		}
+		d := diag.Errorf(diag.Place{File: job.Source}, "%s share set %d, binding %d, and so are one buffer", spellViews(touched), b.Set, b.Binding)
+		found = append(found, d.WithHint("%s", collisionFix(job, r, b)))
+	}
+	return found
 }
 
 func isShifted(job *compile.Job) bool {
@@ -69,9 +74,12 @@ func canShare(views []spirv.View) bool {
 	if len(views) == 0 {
 		return true
 	}
-	if t, _ := spirv.Serving(views); t != spirv.Mutable {
-		return true
-	}
+	t, _ := spirv.Serving(views)
+	return t != spirv.Mutable || isBindless(views)
+}
+
+// isBindless reports whether views are arrays that each span a whole heap of descriptors.
+func isBindless(views []spirv.View) bool {
 	size := uint32(0)
 	for _, v := range views {
 		size = cmp.Or(size, v.Count)

@@ -112,6 +112,9 @@ func (d *drafter) askCompiler(c *candidate) {
 		return
 	}
 	whole, marked := outlineOf(text), manifest.Scan(text)
+	if job.Compiler == compile.Glslc && c.language == compile.HLSL && c.uses("shader") { // it is never shown [shader] attributes
+		marked = whole.guessEntries(c.file, c.language)
+	}
 	if c.found == nil && marked == nil {
 		c.outline, c.found = whole, whole.guessEntries(c.file, c.language)
 		return

@@ -43,11 +43,12 @@ func (j *Job) Dependencies(files *depgraph.Snapshot, probes []Probe, warnings di
 	deps := make([]depgraph.Dep, len(probes))
 	for i, probe := range probes {
 		kind := depgraph.Bytes
-		if probe.AnyCase {
+		switch {
+		case probe.AnyCase:
 			kind = depgraph.Spelling
-		} else if probe.Identity {
+		case probe.Identity:
 			kind = depgraph.Identity
-		} else if ignoresComments && !cites(warnings, probe.Path) {
+		case ignoresComments && !cites(warnings, probe.Path):
 			kind = depgraph.Code
 		}
 		deps[i] = files.Observe(kind, probe.Path)

@@ -58,7 +58,8 @@ func (s *shelf) decode(name string) (*file, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if path.Ext(name) != precompiledModule {
+	// A flag can name a Direct3D container, such as a compiled root signature.
+	if path.Ext(name) != precompiledModule && !bytes.HasPrefix(data, []byte("DXBC")) {
 		data = source.Text(data)
 	}
 	return newFile(data, sha256.Sum256(data)), nil

@@ -130,7 +130,7 @@ func buildCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	cmd.Flags().BoolVar(&f.Check, "check", false, "write nothing, and fail if an output is out of date")
-	cmd.Flags().StringVar(&depfilePath, "depfile", "", "write the build's dependencies to `FILE`, for Make, Ninja or CMake")
+	cmd.Flags().StringVar(&depfilePath, "depfile", "", "write the build's dependencies to `FILE`, for Make or Ninja")
 	cmd.Flags().StringVar(&depfileTarget, "depfile-target", "", "the depfile's target `NAME` (default: the first module)")
 	return cmd
 }

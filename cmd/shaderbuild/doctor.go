@@ -86,7 +86,7 @@ func (c *checkup) readProject(flags *projectFlags) error {
 	}
 	if _, err := findRoot(); err != nil {
 		fmt.Println("manifest: none in this folder or above")
-		return nil
+		return nil //nolint:nilerr // the compilers are worth checking without a manifest
 	}
 	root, overrides, err := flags.resolve()
 	if err != nil {

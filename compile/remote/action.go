@@ -72,7 +72,8 @@ func (c *config) newAction(cmd *compile.Command, tool *shipment, inputs *folder)
 	blobs := inputs.encode(nil)
 	self := messageBlob(wire.Message{}.Bytes(1, command.encode()).Bytes(2, blobs[len(blobs)-1].encode()).
 		Bytes(6, wire.Message{}.Int(1, int64(math.Ceil(c.jobTimeout.Seconds())))).Bytes(10, platform))
-	a.digest, a.blobs = self.digest, append(blobs, command, self)
+	blobs = append(blobs, command, self)
+	a.digest, a.blobs = self.digest, blobs
 	return a
 }
 

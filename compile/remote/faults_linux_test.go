@@ -90,15 +90,16 @@ func TestServersThatAreNoFarm(t *testing.T) {
 
 func TestWorkersThatFail(t *testing.T) {
 	p := glslProject(t)
-	for want, outcome := range map[string]func() (*farm.Outcome, error){
-		"exec format error": func() (*farm.Outcome, error) { return nil, status.Error(codes.InvalidArgument, "exec format error") },
-		"does not run on its machines": func() (*farm.Outcome, error) {
-			return &farm.Outcome{ExitCode: 1, Stderr: []byte("GLIBC_2.99 not found")}, nil
-		},
-		"killed on one of its machines": func() (*farm.Outcome, error) { return &farm.Outcome{ExitCode: 137}, nil },
-		"lost a file":                   func() (*farm.Outcome, error) { return &farm.Outcome{}, nil },
+	for want, outcome := range map[string]struct {
+		*farm.Outcome
+		err error
+	}{
+		"exec format error":             {err: status.Error(codes.InvalidArgument, "exec format error")},
+		"does not run on its machines":  {Outcome: &farm.Outcome{ExitCode: 1, Stderr: []byte("GLIBC_2.99 not found")}},
+		"killed on one of its machines": {Outcome: &farm.Outcome{ExitCode: 137}},
+		"lost a file":                   {Outcome: &farm.Outcome{}},
 	} {
-		server := start(t, farm.Options{Work: func(context.Context, *farm.Job) (*farm.Outcome, error) { return outcome() }})
+		server := start(t, farm.Options{Work: func(context.Context, *farm.Job) (*farm.Outcome, error) { return outcome.Outcome, outcome.err }})
 		p.fails(connect(t, server.Address, nil), want)
 	}
 

@@ -180,3 +180,21 @@ func TestModulesWithEqualDXILEachHaveTheirPDB(t *testing.T) {
 		t.Errorf("%d PDBs for two modules, and %d for one", both, one)
 	}
 }
+
+func TestAFlagCanNameACompiledRootSignature(t *testing.T) {
+	testkit.Need(t, "dxc")
+	p := newProject(t, map[string]string{
+		"shaderbuild.toml": "formats = [\"dxil\"]\nflags.dxc = [\"-setrootsignature\", \"root.bin\"]\nshader.a.source = \"a.cs.hlsl\"",
+		"a.cs.hlsl":        "RWStructuredBuffer<uint> b : register(u0);\n[numthreads(1, 1, 1)] void main() { b[0] = 1; }",
+	})
+	path := func(name string) string { return filepath.Join(p.Root, name) }
+	for _, signature := range []string{"UAV(u0)", "UAV(u0), CBV(b1)"} {
+		p.write(map[string]string{"root.hlsl": "#define ROOT \"" + signature + "\"\n"})
+		testkit.Pipe(t, nil, "dxc", "-T", "rootsig_1_1", "-E", "ROOT", "-Fo", path("root.bin"), path("root.hlsl"))
+		testkit.Pipe(t, nil, "dxc", "-T", "cs_6_6", "-setrootsignature", path("root.bin"), "-Fo", path("plain.dxil"), path("a.cs.hlsl"))
+		p.build(1)
+		if !bytes.Equal(testkit.Read(t, p.Root, "build/shaders/shaders/a_cs_hlsl.dxil"), testkit.Read(t, path("plain.dxil"))) {
+			t.Errorf("with %s it differs from dxc's", signature)
+		}
+	}
+}

@@ -39,9 +39,10 @@ func (b *bench) link() {
 	// The folder gives a row, and so does each one right under it that has many modules.
 	below := must(filepath.Glob(filepath.Join(b.spv, "*")))
 	for _, dir := range append(below, b.spv) {
-		// spirv-link takes one version only, and would mix ray data up.
+		// spirv-link takes one version and one addressing model only, and would mix ray data up.
 		modules := modulesUnder(dir, func(m *spirv.Module) bool {
-			return m.Version() == spirv.Version10 && !m.EntryPoints()[0].Model.Stage().IsRayTracing()
+			return m.Version() == spirv.Version10 && m.Needs().Addressing == spirv.AddressingModelLogical &&
+				!m.EntryPoints()[0].Model.Stage().IsRayTracing()
 		})
 		if len(modules) >= 100 || dir == b.spv {
 			b.raceLink(filepath.Base(dir), b.scratch(), modules)

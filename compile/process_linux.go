@@ -9,8 +9,9 @@ func selfPath() (string, error) { return "/proc/self/exe", nil }
 
 // workerEnvironment tunes glibc's allocator, in which compilers spend a fifth of
 // their time: it keeps freed memory for the next job, takes new memory in huge pages, and
-// makes no heaps for the threads of Go's runtime.
+// makes no heaps for the threads of Go's runtime. A larger tcache_count would make heavy
+// HLSL a tenth slower.
 func workerEnvironment() []string {
 	return []string{"GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432:" +
-		"glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:glibc.malloc.mxfast=0:glibc.malloc.tcache_count=500:glibc.malloc.arena_max=1"}
+		"glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:glibc.malloc.mxfast=0:glibc.malloc.arena_max=1"}
 }

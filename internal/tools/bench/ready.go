@@ -69,7 +69,7 @@ func (b *bench) readyAfterHeaderEdit(p project) {
 		time.Sleep(2 * time.Second)
 		start := time.Now()
 		edit()
-		w.await("ready")
+		w.next("ready") // the edit need not change the bytes of those in use
 		times = append(times, time.Since(start))
 	}
 	w.stop()

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,20 +63,26 @@ func (w *watched) replace(text []byte) {
 
 // await returns at the next event of a kind that has changes.
 func (w *watched) await(kind string) {
+	for w.next(kind) == 0 {
+	}
+}
+
+// next returns at the next event of a kind, with its number of changes.
+func (w *watched) next(kind string) int {
 	for w.events.Scan() {
 		var event struct {
 			Event, Severity string
 			Changes         []struct{}
 		}
 		check(json.Unmarshal(w.events.Bytes(), &event))
-		if event.Event == kind && len(event.Changes) > 0 {
-			return
+		if event.Event == kind {
+			return len(event.Changes)
 		}
 		if event.Severity == "error" {
 			break
 		}
 	}
-	log.Panicf("watch gave %s", w.events.Bytes())
+	panic(fmt.Sprintf("watch gave %s", w.events.Bytes()))
 }
 
 // edit returns the time from a save to an event.

@@ -73,10 +73,20 @@ func TestWatchLeavesWhatAnotherBuildWrote(t *testing.T) {
 }
 
 func TestWatchBuildsOnceAFileIsOutOfTheWay(t *testing.T) {
-	s := startWatch(t, map[string]string{"shaderbuild.toml": "embed.cpp.path = \"mine.h\"\n" + watchManifest, "mine.h": "mine"})
+	s := startWatch(t, map[string]string{"shaderbuild.toml": "embed.cpp.path = \"mine.h\"\nprofile.parts.split = true\n" + watchManifest, "mine.h": "mine"})
 	s.awaitError("did not write this file")
 	testkit.Must(t, os.Remove(s.path("mine.h")))
 	s.awaitValue(1)
+
+	// Also when the last build that succeeded was another's.
+	run(t, s.dir, "shaderbuild", "--profile", "parts")
+	s.replace("also.h", "mine")
+	s.replace("shaderbuild.toml", "embed.cpp.path = \"also.h\"\n"+watchManifest)
+	s.awaitError("did not write this file")
+	s.replace("../outside/v.h", value(2))
+	s.awaitError("did not write this file")
+	testkit.Must(t, os.Remove(s.path("also.h")))
+	s.awaitValue(2)
 }
 
 // startWrapped watches with a glslc that first runs a line of shell in the project's folder, and that defines V as its version.

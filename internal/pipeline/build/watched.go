@@ -18,12 +18,13 @@ type watched struct {
 	inputs  []depgraph.Dep
 	folders []string
 	outputs []depgraph.Dep // after a failure, only files that were in the way
+	ledger  []depgraph.Dep // none after a failure
 	tools   []toolState
 	unsure  bool // it may have depended on more
 }
 
 func (b *Builder) watchedAfter(v *view, report *Report) watched {
-	w := watched{inputs: slices.Clone(b.last.Manifest), folders: b.last.Folders, outputs: slices.Concat(b.last.Generated, b.last.Ledger), tools: b.last.Tools}
+	w := watched{inputs: slices.Clone(b.last.Manifest), folders: b.last.Folders, outputs: slices.Concat(b.last.Generated, b.last.Ledger), ledger: b.last.Ledger, tools: b.last.Tools}
 	for _, m := range b.last.Modules {
 		w.inputs, w.outputs = append(w.inputs, m.Inputs...), append(w.outputs, m.Outputs...)
 		w.unsure = w.unsure || m.Unsure
@@ -112,13 +113,13 @@ func (b *Builder) Stale(ctx context.Context) bool {
 // What another build wrote, as with another profile, was asked for, and stays until the next save.
 func (b *Builder) outputsDisturbed(v *view) bool {
 	isGone := func(dep depgraph.Dep) bool { return v.others.Observe(dep.Kind, dep.Path).Missing() }
-	if slices.ContainsFunc(v.others.Changes(b.last.Ledger), func(i int) bool { return !isGone(b.last.Ledger[i]) }) {
+	if slices.ContainsFunc(v.others.Changes(b.watched.ledger), func(i int) bool { return !isGone(b.watched.ledger[i]) }) {
 		return false
 	}
 	return slices.ContainsFunc(v.others.Changes(b.watched.outputs), func(i int) bool {
 		writer := b.lastWriter(b.watched.outputs[i].Path)
 		isOurs := func(ledger depgraph.Dep) bool { return writer == b.Path(ledger.Path) }
-		return isGone(b.watched.outputs[i]) || writer == "" || slices.ContainsFunc(b.last.Ledger, isOurs)
+		return isGone(b.watched.outputs[i]) || writer == "" || slices.ContainsFunc(b.watched.ledger, isOurs)
 	})
 }
 

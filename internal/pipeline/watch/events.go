@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/disk"
@@ -50,7 +49,7 @@ type interest struct {
 
 // fold makes names equal that Windows or macOS takes for one. An event has the
 // name that is on the disk, which may not be the one that a shader asked for.
-func fold(name string) string { return strings.ToLower(norm.NFC.String(filepath.Clean(name))) }
+func fold(name string) string { return depgraph.Fold(filepath.Clean(name)) }
 
 func newEvents(osPath func(string) string, on bool) *events {
 	e := &events{signal: make(chan struct{}, 1), osPath: osPath, budget: math.MaxInt, hints: map[string]bool{}}

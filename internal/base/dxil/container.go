@@ -35,9 +35,13 @@ func (c Container) Text(offset int) string {
 	return string(text)
 }
 
+func (c Container) isWhole() bool {
+	return bytes.HasPrefix(c, []byte("DXBC")) && c.Word(24) == len(c)
+}
+
 // Part returns the data of a part, or nil.
 func (c Container) Part(name string) Container {
-	if !bytes.HasPrefix(c, []byte("DXBC")) || c.Word(24) != len(c) {
+	if !c.isWhole() {
 		return nil
 	}
 	for i := range min(c.Word(28), len(c)/4) {

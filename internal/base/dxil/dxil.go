@@ -3,7 +3,6 @@
 package dxil
 
 import (
-	"encoding/binary"
 	"errors"
 	"strings"
 )
@@ -56,32 +55,21 @@ func Buffers(container []byte) (map[string]Buffer, error) {
 	return buffers, nil
 }
 
-// reflectionPart finds the bitcode of the part STAT. The container's header ends in
-// the offsets of its parts, and a part is its name, its size and a program header.
-func reflectionPart(container []byte) ([]byte, error) {
-	word := func(offset uint64) uint64 {
-		if offset+4 > uint64(len(container)) {
-			return 0
-		}
-		return uint64(binary.LittleEndian.Uint32(container[offset:]))
-	}
-	const dxbc, stat, partCount = 0x43425844, 0x54415453, 28
-	if word(0) != dxbc {
+// reflectionPart finds the bitcode of the part STAT. The part starts with a program
+// header, which gives the bitcode's size and its offset from the header's ninth byte.
+func reflectionPart(c Container) ([]byte, error) {
+	if !c.isWhole() {
 		return nil, errors.New("it is not a DXIL container")
 	}
-	for i := range min(word(partCount), uint64(len(container)/4)) {
-		part := word(partCount + 4 + 4*i)
-		if word(part) != stat {
-			continue
-		}
-		start := part + 16 + word(part+24)
-		end := start + word(part+28)
-		if end > uint64(len(container)) {
-			return nil, errDamaged
-		}
-		return container[start:end], nil
+	part := c.Part("STAT")
+	if part == nil {
+		return nil, ErrNoReflection
 	}
-	return nil, ErrNoReflection
+	bitcode := part.Slice(8+part.Word(16), part.Word(20))
+	if bitcode == nil {
+		return nil, errDamaged
+	}
+	return bitcode, nil
 }
 
 // structAnnotations gives, for each struct, a node with its size in a constant buffer and then a node for each member.

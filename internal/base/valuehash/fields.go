@@ -25,6 +25,13 @@ func fieldsOf(t reflect.Type) []int {
 	return indexes
 }
 
+// observer is set only by [Observe].
+var observer = func(any) {}
+
+// Observe shows a function every value that is hashed from now on, so that a test can find all that keys are made of.
+// Nothing may be hashed during the call.
+func Observe(observe func(value any)) { observer = observe }
+
 // Omit leaves the fields that omit accepts out of all later hashes. With it a test shows that it would notice
 // a key that lacks a field. Nothing may be hashed during the call.
 func Omit(omit func(in reflect.Type, field string) bool) {

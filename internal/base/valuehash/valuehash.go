@@ -31,6 +31,7 @@ type Hasher struct {
 func (h *Hasher) Of(values ...any) Sum {
 	text := make([]byte, 0, 512)
 	for _, value := range values {
+		observer(value)
 		text = h.encode(text, reflect.ValueOf(value))
 	}
 	return sha256.Sum256(text)

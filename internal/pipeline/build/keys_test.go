@@ -13,7 +13,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/BurntSushi/toml"
@@ -28,14 +27,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
-var (
-	everywhere = flag.Bool("keys.everywhere", false, "edit each setting in every table that takes it")
-	omitAll    = flag.Bool(
-		"keys.omit",
-		false,
-		"leave each field out of the keys in turn, and list those that go unseen",
-	)
-)
+var everywhere = flag.Bool("keys.everywhere", false, "edit each setting in every table that takes it")
 
 // keysManifest has every kind of output. The module extra is in no generated code, so a build can pass over it.
 const keysManifest = `
@@ -153,16 +145,16 @@ var inertKeys = map[string]string{
 }
 
 // change edits the files of a project or its command line.
-type change func(files map[string]string, overrides *manifest.Overrides)
+type change func(files map[string]string, options *build.Options)
 
 func changeText(file, from, to string) change {
-	return func(files map[string]string, _ *manifest.Overrides) {
+	return func(files map[string]string, _ *build.Options) {
 		files[file] = strings.Replace(files[file], from, to, 1)
 	}
 }
 
 func changeFlags(set func(*manifest.Overrides)) change {
-	return func(_ map[string]string, overrides *manifest.Overrides) { set(overrides) }
+	return func(_ map[string]string, options *build.Options) { set(&options.Overrides) }
 }
 
 // otherEdits are to what is not in the manifest.
@@ -182,26 +174,28 @@ var otherEdits = []keyEdit{
 type keysProject struct {
 	*project
 	compiler compile.Compiler
+	start    []keyEdit // made before any others
 	session  *watch.Session
 	report   *build.Report
 }
 
-func newKeysProject(t *testing.T, c compile.Compiler) *keysProject {
-	p := &keysProject{project: newProject(t, nil), compiler: c}
-	p.Overrides.Profiles = []string{"on"}
+func (trial *keysTrial) newProject(t *testing.T) *keysProject {
+	p := &keysProject{project: newProject(t, nil), compiler: trial.compiler, start: trial.start}
+	p.edit()
 	return p
 }
 
-// after builds keysManifest with some edits, and returns all that a user sees, by name.
-func (p *keysProject) after(edits ...keyEdit) map[string]string {
+// edit writes the project with some edits, and returns its files.
+func (p *keysProject) edit(edits ...keyEdit) map[string]string {
 	table := tomlTable{"compiler": string(p.compiler)}
 	_, err := toml.Decode(keysManifest, &table)
 	testkit.Must(p.t, err)
 	files := maps.Clone(keysFiles)
 	p.Overrides = manifest.Overrides{Profiles: []string{"on"}}
-	for _, edit := range edits {
+	p.Only = ""
+	for _, edit := range slices.Concat(p.start, edits) {
 		if apply, isChange := edit.value.(change); isChange {
-			apply(files, &p.Overrides)
+			apply(files, &p.Options)
 		} else {
 			edit.applyTo(table)
 		}
@@ -210,6 +204,12 @@ func (p *keysProject) after(edits ...keyEdit) map[string]string {
 	testkit.Must(p.t, err)
 	files[manifest.FileName] = string(text)
 	p.write(files)
+	return files
+}
+
+// after builds keysManifest with some edits, and returns all that a user sees, by name.
+func (p *keysProject) after(edits ...keyEdit) map[string]string {
+	files := p.edit(edits...)
 	if ctx := context.Background(); p.session == nil {
 		p.report = p.try()
 	} else if p.report == nil || p.session.Stale(ctx) {
@@ -253,19 +253,21 @@ func firstDifference(got, want map[string]string) string {
 // keysTrial has what clean builds give for keysManifest, and for it with each of some edits.
 type keysTrial struct {
 	compiler compile.Compiler
+	start    []keyEdit // what the project has beside keysManifest
 	edits    []keyEdit
 	base     map[string]string
 	clean    []map[string]string
 }
 
-func newKeysTrial(t *testing.T, c compile.Compiler, edits []keyEdit) *keysTrial {
+func newKeysTrial(t *testing.T, c compile.Compiler, edits []keyEdit, start ...keyEdit) *keysTrial {
 	testkit.Need(t, string(c), "spirv-cross")
-	trial := &keysTrial{compiler: c, edits: edits, base: newKeysProject(t, c).after()}
+	trial := &keysTrial{compiler: c, start: start, edits: edits}
+	trial.base = trial.newProject(t).after()
 	if trial.base["depfile"] == "" {
 		t.Fatal(trial.base["diagnostics"])
 	}
 	for _, edit := range edits {
-		trial.clean = append(trial.clean, newKeysProject(t, c).after(edit))
+		trial.clean = append(trial.clean, trial.newProject(t).after(edit))
 	}
 	return trial
 }
@@ -273,7 +275,7 @@ func newKeysTrial(t *testing.T, c compile.Compiler, edits []keyEdit) *keysTrial 
 // firstStale makes and takes back each edit, in a project that is built anew and in one that is watched.
 // It describes the first outcome that is not that of a clean build, or returns "".
 func (trial *keysTrial) firstStale(t *testing.T) string {
-	plain, watched := newKeysProject(t, trial.compiler), newKeysProject(t, trial.compiler)
+	plain, watched := trial.newProject(t), trial.newProject(t)
 	watched.Cache = cache.NewDisk(plain.Cache.Dir)
 	builder := build.New(watched.Options)
 	defer builder.Close()
@@ -297,7 +299,9 @@ func (trial *keysTrial) firstStale(t *testing.T) string {
 func TestAnEditToAnyKeyEqualsACleanBuild(t *testing.T) {
 	for _, c := range []compile.Compiler{compile.Glslc, compile.DXC} {
 		t.Run(string(c), func(t *testing.T) {
+			audit := startKeyAudit(t)
 			trial := newKeysTrial(t, c, slices.Concat(otherEdits, editsOfSchema(t, *everywhere)))
+			audit.check(t)
 			tested := map[string]bool{}
 			for i, edit := range trial.edits {
 				builds := trial.clean[i]["depfile"] != ""
@@ -334,26 +338,5 @@ func TestAKeyThatLacksAFieldIsCaught(t *testing.T) {
 		if newKeysTrial(t, compile.Glslc, edits).without(t, fields...) == "" {
 			t.Errorf("an edit to %s is not stale without %v in the keys", key, fields)
 		}
-	}
-}
-
-func TestWhichOmissionsAreCaught(t *testing.T) {
-	if !*omitAll {
-		t.Skip("not asked for: -keys.omit")
-	}
-	var fields sync.Map
-	valuehash.Omit(func(_ reflect.Type, field string) bool {
-		fields.Store(strings.ToLower(field), true)
-		return false
-	})
-	trial := newKeysTrial(t, compile.DXC, slices.Concat(otherEdits, editsOfSchema(t, false)))
-	var names []string
-	for name := range fields.Range {
-		names = append(names, name.(string))
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		stale, _, _ := strings.Cut(trial.without(t, name), "\n")
-		t.Logf("without %s: %s", name, cmp.Or(stale, "NOT CAUGHT"))
 	}
 }

@@ -22,10 +22,11 @@ func (e keyEdit) key() string { return e.path[len(e.path)-1] }
 
 func (e keyEdit) applyTo(table tomlTable) {
 	for _, name := range e.path[:len(e.path)-1] {
-		if _, isTable := table[name].(tomlTable); !isTable {
-			table[name] = tomlTable{}
-		}
-		table = table[name].(tomlTable)
+		inner := tomlTable{} // a copy, since the table may be the value of another edit
+		before, _ := table[name].(tomlTable)
+		maps.Copy(inner, before)
+		table[name] = inner
+		table = inner
 	}
 	table[e.key()] = e.value
 }

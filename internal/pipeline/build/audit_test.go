@@ -68,7 +68,7 @@ func fieldName(of reflect.Type, field string) string { return of.String() + "." 
 
 // addType adds the fields that a value of a type can hold, also where the values of this test hold none.
 func (a *keyAudit) addType(t reflect.Type) {
-	if a.types[t] {
+	if a.types[t] || t == placeInManifest {
 		return
 	}
 	a.types[t] = true

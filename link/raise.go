@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -40,17 +41,7 @@ func (p *pick) variables() []spirv.ID {
 			list = append(list, u.idsOf(n)[0])
 		}
 	}
-	return distinct(list)
-}
-
-// distinct drops the ids that a list had before, in place.
-func distinct(list []spirv.ID) []spirv.ID {
-	listed := make(map[spirv.ID]bool, len(list))
-	return slices.DeleteFunc(list, func(id spirv.ID) bool {
-		again := listed[id]
-		listed[id] = true
-		return again
-	})
+	return distinct.Items(list)
 }
 
 // firstUnknownUse returns an error about the first instruction in a function that

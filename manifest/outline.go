@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/disk"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/valuehash"
 )
 
@@ -97,14 +98,8 @@ func (d *Document) checkExclusions(families []*Family) {
 }
 
 // firstOfRecipes returns the first family of each recipe.
-func firstOfRecipes(families []*Family) (first []*Family) {
-	seen := map[*recipe]bool{}
-	for _, f := range families {
-		if !seen[f.recipe] {
-			seen[f.recipe], first = true, append(first, f)
-		}
-	}
-	return first
+func firstOfRecipes(families []*Family) []*Family {
+	return distinct.By(families, func(f *Family) *recipe { return f.recipe })
 }
 
 func (d *Document) groupModules(families []*Family) (modules []Module) {
@@ -171,7 +166,7 @@ func (d *Document) newModule(families []*Family) Module {
 		}
 	}
 	m.Warnings = m.Warnings.Merged()
-	m.starts = distinct(m.starts)
+	m.starts = distinct.Items(m.starts)
 	return m
 }
 

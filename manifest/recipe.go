@@ -8,6 +8,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -268,7 +269,7 @@ func (d *Document) searchPath(s *settings) []string {
 	for _, dir := range d.overrides.Include {
 		dirs = append(dirs, d.spellFolder(dir))
 	}
-	return distinct(dirs)
+	return distinct.Items(dirs)
 }
 
 func sortedShifts(shifts map[compile.Shift]uint32) []compile.Shift {

@@ -72,11 +72,11 @@ func (c *fileCheck) share(now claim) (other *Entry, problem string) {
 		return nil, ""
 	}
 	// Variants of one entry point are never linked, since that is what a path without {variant} gives by mistake.
-	for _, distinct := range []any{now.Family, [2]any{now.StandaloneName(), now.Family.Stage}} {
-		if other := c.linked[inPiece{at, distinct}]; other != nil && other != now.Entry {
+	for _, identity := range []any{now.Family, [2]any{now.StandaloneName(), now.Family.Stage}} {
+		if other := c.linked[inPiece{at, identity}]; other != nil && other != now.Entry {
 			return other, at.clash(now.use)
 		}
-		c.linked[inPiece{at, distinct}] = now.Entry
+		c.linked[inPiece{at, identity}] = now.Entry
 	}
 	if now.use == Split && first != now.Entry && !now.SharesFile {
 		first.SharesFile, now.SharesFile = true, true

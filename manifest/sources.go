@@ -12,6 +12,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/naming"
 	"github.com/shaderbuild/shaderbuild/internal/base/parallel"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
@@ -64,12 +65,7 @@ func (d *Document) findSources(sh *shader) (files []sourceFile) {
 	if len(sh.sources) == 1 {
 		return files
 	}
-	seen := make(map[string]bool, len(files))
-	return slices.DeleteFunc(files, func(file sourceFile) bool {
-		again := seen[file.path]
-		seen[file.path] = true
-		return again
-	})
+	return distinct.By(files, func(file sourceFile) string { return file.path })
 }
 
 // match returns the files of a pattern, and the folder from which their {path} counts.

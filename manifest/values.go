@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -67,17 +68,6 @@ func readInclude(n node) change {
 	return func(s *settings) { s.include = append(s.include, dirs...) }
 }
 
-// distinct returns a copy of a list with only the first of equal items.
-func distinct[T comparable](list []T) (kept []T) {
-	seen := make(map[T]bool, len(list))
-	for _, item := range list {
-		if !seen[item] {
-			seen[item], kept = true, append(kept, item)
-		}
-	}
-	return slices.Clip(kept)
-}
-
 var macroHead = source.Pattern(`^([A-Za-z_]\w*)(\( *(?:(?:[A-Za-z_]\w* *, *)*(?:[A-Za-z_]\w*|\.\.\.) *)?\))?$`)
 
 // IsMacro reports whether a text is the name of a macro, with or without a list of parameters.
@@ -124,13 +114,13 @@ func readPermute(n node) change {
 	for name, field := range n.fields() {
 		field.identifierKey("a macro")
 		axes[name] = field.macroValues()
-		if len(distinct(axes[name])) < len(axes[name]) {
+		if len(distinct.Items(axes[name])) < len(axes[name]) {
 			field.fail("list each value once", "%v has a value twice", field.key)
 		}
 	}
 	return func(s *settings) {
 		for name, values := range axes {
-			s.permute[name] = distinct(append(s.permute[name], values...))
+			s.permute[name] = distinct.Items(append(s.permute[name], values...))
 			s.permutedIn[name] = n.key.Child(name)
 			delete(s.defines, name)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 )
 
 // Structs that hold each other can describe more members than fit in memory.
@@ -80,14 +82,13 @@ func (r *Reflector) specIDs(list []uint32, constant ID) []uint32 {
 	if op := r.m.Def(constant).Op(); op != OpSpecConstant && op != OpSpecConstantOp {
 		return list
 	}
-	seen := map[ID]bool{}
+	seen := distinct.Set[ID]{}
 	for queue := []ID{constant}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
 		in := r.m.Def(id)
-		if seen[id] || !in.Op().IsConstant() {
+		if !in.Op().IsConstant() || !seen.Add(id) {
 			continue
 		}
-		seen[id] = true
 		if specID, ok := r.decoration(whole(id), DecorationSpecId); ok && !slices.Contains(list, specID) {
 			list = append(list, specID)
 		}

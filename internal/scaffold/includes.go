@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 )
@@ -57,12 +58,11 @@ func (d *drafter) followIncludes(files []string) (reached map[string]bool, notFo
 
 // mentions reports whether a file, or one that it may include, has one of the words.
 func (d *drafter) mentions(file string, words ...string) bool {
-	seen := map[string]bool{}
+	seen := distinct.Set[string]{}
 	for queue := []string{file}; len(queue) > 0; queue = queue[1:] {
-		if seen[queue[0]] {
+		if !seen.Add(queue[0]) {
 			continue
 		}
-		seen[queue[0]] = true
 		text := d.text(queue[0])
 		mayHave := slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 		if mayHave && outlineOf(withoutDeadBranches(text)).uses(words...) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
 
@@ -50,7 +51,7 @@ func variantLines(variants [][]compile.Define, namesAll bool) (lines []string) {
 
 // factorOut reports whether variants are the values of a macro times some other variants, and returns both.
 func factorOut(variants [][]compile.Define, macro string) (values []string, rest [][]compile.Define, ok bool) {
-	labels, seen := map[string]string{}, map[string]bool{}
+	labels, seen := map[string]string{}, distinct.Set[string]{}
 	for _, defines := range variants {
 		at := slices.IndexFunc(defines, func(d compile.Define) bool { return d.Name == macro })
 		if at < 0 {
@@ -64,8 +65,8 @@ func factorOut(variants [][]compile.Define, macro string) (values []string, rest
 			return nil, nil, false
 		}
 		others := slices.Concat(defines[:at], defines[at+1:])
-		if key := definesKey(others); !seen[key] {
-			seen[key], rest = true, append(rest, others)
+		if seen.Add(definesKey(others)) {
+			rest = append(rest, others)
 		}
 	}
 	return values, rest, len(values)*len(rest) == len(variants)

@@ -15,6 +15,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/disk"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 	"github.com/shaderbuild/shaderbuild/internal/watch/live"
 )
@@ -154,7 +155,7 @@ func (e *events) watch(deps build.Dependencies) {
 // interestOf also returns the folders to watch, those with the build's files first.
 func (e *events) interestOf(deps build.Dependencies) (in interest, wanted []string) {
 	in = interest{files: map[string]string{}, folders: map[string]bool{}}
-	resolved, seen := map[string]string{}, map[string]bool{}
+	resolved, seen := map[string]string{}, distinct.Set[string]{}
 	// Events come under the name that a folder was watched by, so each has only its real one.
 	folder := func(name string) string {
 		if resolved[name] == "" {
@@ -162,8 +163,8 @@ func (e *events) interestOf(deps build.Dependencies) (in interest, wanted []stri
 			actual, _ := disk.RealPath(existing)
 			resolved[name] = cmp.Or(actual, filepath.Clean(existing))
 		}
-		if !seen[resolved[name]] {
-			seen[resolved[name]], wanted = true, append(wanted, resolved[name])
+		if seen.Add(resolved[name]) {
+			wanted = append(wanted, resolved[name])
 		}
 		return resolved[name]
 	}

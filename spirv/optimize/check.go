@@ -1,6 +1,9 @@
 package optimize
 
-import "github.com/shaderbuild/shaderbuild/spirv"
+import (
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
 
 // What dxc's front end makes is legal only once the passes have removed every copy of a handle or a pointer, and
 // have found the constants that some instructions need. The check declines a result where they have not. With
@@ -8,11 +11,10 @@ import "github.com/shaderbuild/shaderbuild/spirv"
 
 // check also fills in e.uses.
 func (m *module) check(e *entry) {
-	seen := map[id]bool{}
+	seen := distinct.Set[id]{}
 	m.walk(e.code.code, func(v id) {
 		for _, operand := range m.args(v) {
-			if m.op(operand) == spirv.OpVariable && m.has(operand, global) && !seen[operand] {
-				seen[operand] = true
+			if m.op(operand) == spirv.OpVariable && m.has(operand, global) && seen.Add(operand) {
 				e.uses = append(e.uses, operand)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -57,8 +58,6 @@ func (m *module) checkLayouts(live []id) {
 
 func badLayout() { decline("the layout of a buffer may break Vulkan's rules") }
 
-func roundUp(n, multiple uint64) uint64 { return (n + multiple - 1) / multiple * multiple }
-
 func (c *layoutCheck) vector(scalar id, length int) extent {
 	size := uint64(max(c.width(scalar)/8, 1))
 	if c.options.Layout == LayoutScalar {
@@ -72,7 +71,7 @@ func (c *layoutCheck) vector(scalar id, length int) extent {
 
 func (c *layoutCheck) repeat(element extent, stride uint32, length int) extent {
 	if c.extended {
-		element.alignment = roundUp(element.alignment, 16)
+		element.alignment = round.Up(element.alignment, 16)
 	}
 	if stride == 0 || uint64(stride)%element.alignment != 0 || uint64(stride) < element.size {
 		badLayout()
@@ -140,11 +139,11 @@ func (c *layoutCheck) members(t id) extent {
 		}
 		free = all.size
 		if c.options.Layout != LayoutScalar && c.isAggregate(part) {
-			free = roundUp(free, e.alignment)
+			free = round.Up(free, e.alignment)
 		}
 	}
 	if c.extended {
-		all.alignment = roundUp(all.alignment, 16)
+		all.alignment = round.Up(all.alignment, 16)
 	}
 	return all
 }

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 )
 
@@ -138,12 +139,8 @@ func (r *Reader) Probes() []Probe {
 			list = append(list, Probe{Path: r.found[name]})
 		}
 	}
-	seen := map[string]bool{}
-	for _, name := range r.identified {
-		if !seen[name] {
-			list = append(list, Probe{Path: name, Identity: true})
-		}
-		seen[name] = true
+	for _, name := range distinct.Items(r.identified) {
+		list = append(list, Probe{Path: name, Identity: true})
 	}
 	return list
 }

@@ -51,10 +51,10 @@ func (p *Pool) take(key any) (*Worker, error) {
 		last := len(p.idle[key]) - 1 // the last one used is the warmest
 		w := p.idle[key][last]
 		p.idle[key] = p.idle[key][:last]
-		if w.alive() {
+		if w.Alive() {
 			return w, nil
 		}
-		p.stopping.Go(w.stop)
+		p.stopping.Go(w.Stop)
 	}
 	return nil, p.broken[key]
 }
@@ -62,7 +62,7 @@ func (p *Pool) take(key any) (*Worker, error) {
 // Release takes a worker back.
 func (p *Pool) Release(w *Worker) {
 	if w.spent {
-		p.stopping.Go(w.stop)
+		p.stopping.Go(w.Stop)
 		return
 	}
 	p.mu.Lock()
@@ -75,7 +75,7 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	for _, workers := range p.idle {
 		for _, w := range workers {
-			p.stopping.Go(w.stop)
+			p.stopping.Go(w.Stop)
 		}
 	}
 	clear(p.idle)

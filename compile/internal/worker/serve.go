@@ -1,37 +1,30 @@
 package worker
 
 import (
-	"bufio"
 	"encoding/gob"
 	"os"
 	"runtime"
-	"strconv"
 
 	"github.com/shaderbuild/shaderbuild/compile/internal/inputs"
 	"github.com/shaderbuild/shaderbuild/internal/base/native"
 	"github.com/shaderbuild/shaderbuild/internal/base/process"
 )
 
-func isWorker() bool { return len(os.Args) == 3 && os.Args[1] == workerArg }
-
 func init() {
-	if isWorker() {
+	if role.IsOurs() {
 		runtime.LockOSThread() // the main thread has the largest stack, except on Windows
 	}
 }
 
 // Serve turns the process into a worker, never to return, if a [Pool] started it as one.
 func Serve() {
-	if !isWorker() {
+	if !role.IsOurs() {
 		return
 	}
-	pipe, err := strconv.ParseUint(os.Args[2], 10, 64)
-	if err != nil {
-		os.Exit(2)
-	}
-	s := server{inbox: make(chan toWorker), out: gob.NewEncoder(process.TakeFile(uintptr(pipe)))}
+	in, out := process.Parent()
+	s := server{inbox: make(chan toWorker), out: out}
 	go func() {
-		for in := gob.NewDecoder(bufio.NewReaderSize(os.Stdin, 64<<10)); ; {
+		for {
 			var message toWorker
 			if in.Decode(&message) != nil {
 				os.Exit(0)

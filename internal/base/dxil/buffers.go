@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -81,7 +82,7 @@ func (w *walker) members(t *llvmType) (list []spirv.Member, end, widest uint32) 
 			continue
 		}
 		m, align := w.member(t, i)
-		m.Offset = roundUp(end, align)
+		m.Offset = round.Up(end, align)
 		if w.inRegisters {
 			offset, _ := w.tagged(annotation, offsetTag)
 			m.Offset = uint32(offset.value)
@@ -111,7 +112,7 @@ func (w *walker) member(t *llvmType, i int) (m spirv.Member, widest uint32) {
 		m.Type = strings.TrimPrefix(strings.TrimPrefix(element.name, "hostlayout."), "struct.")
 		m.Members, m.Size, widest = w.members(element)
 		if !w.inRegisters {
-			m.Size = roundUp(m.Size, widest)
+			m.Size = round.Up(m.Size, widest)
 		}
 	} else {
 		component, _ := w.tagged(annotation, componentTag)
@@ -183,5 +184,3 @@ func wrapInArray(m *spirv.Member, length, stride uint32) {
 	m.ArrayStride = stride
 	m.Size += (max(length, 1) - 1) * stride
 }
-
-func roundUp(n, align uint32) uint32 { return (n + align - 1) / align * align }

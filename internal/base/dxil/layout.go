@@ -1,6 +1,9 @@
 package dxil
 
-import "github.com/shaderbuild/shaderbuild/spirv"
+import (
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
+	"github.com/shaderbuild/shaderbuild/spirv"
+)
 
 // LayOut gives members the places that they have in a constant buffer of Direct3D, or else in a structured one.
 // It is for the buffers that a container does not describe.
@@ -17,7 +20,7 @@ const registerBytes = 16
 
 func (inRegisters packing) stride(size uint32) uint32 {
 	if inRegisters {
-		return roundUp(size, registerBytes)
+		return round.Up(size, registerBytes)
 	}
 	return size
 }
@@ -27,10 +30,10 @@ func (inRegisters packing) layOut(members []spirv.Member) (list []spirv.Member, 
 	widest = 1
 	for _, declared := range members {
 		m, align := inRegisters.sized(declared.Unwrapped())
-		m.Offset = roundUp(end, align)
+		m.Offset = round.Up(end, align)
 		isVector := !m.IsStruct() && m.Array == nil && m.Shape.Columns == 1
 		if bool(inRegisters) && (!isVector || m.Offset%registerBytes+m.Size > registerBytes) {
-			m.Offset = roundUp(end, registerBytes)
+			m.Offset = round.Up(end, registerBytes)
 		}
 		list = append(list, m)
 		end = m.Offset + m.Size
@@ -44,7 +47,7 @@ func (inRegisters packing) sized(m spirv.Member) (_ spirv.Member, widest uint32)
 	if m.IsStruct() {
 		m.Members, m.Size, widest = inRegisters.layOut(m.Members)
 		if !inRegisters {
-			m.Size = roundUp(m.Size, widest)
+			m.Size = round.Up(m.Size, widest)
 		}
 	} else {
 		stored := m.Stored()

@@ -7,8 +7,8 @@ import (
 
 func dieWithParent(*syscall.SysProcAttr) {}
 
-// Self names the running program.
-func Self() (string, error) { return os.Executable() }
+// executable names the running program.
+func executable() (string, error) { return os.Executable() }
 
 // WorkerEnvironment returns the variables that tune a worker.
 func WorkerEnvironment() []string { return nil }

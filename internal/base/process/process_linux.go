@@ -4,8 +4,8 @@ import "syscall"
 
 func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
 
-// Self names the running program even after its file was replaced by another release.
-func Self() (string, error) { return "/proc/self/exe", nil }
+// executable names the running program even after its file was replaced by another release.
+func executable() (string, error) { return "/proc/self/exe", nil }
 
 // WorkerEnvironment tunes glibc's allocator, in which compilers spend a fifth of
 // their time: it keeps freed memory for the next job, takes new memory in huge pages, and

@@ -22,14 +22,14 @@ func Isolate(cmd *exec.Cmd) {
 	}
 }
 
-// PassFile lets a child inherit a file, and returns the number by which it can take that.
-func PassFile(cmd *exec.Cmd, file *os.File) uintptr {
+// passFile lets a child inherit a file, and returns the number by which it can take that.
+func passFile(cmd *exec.Cmd, file *os.File) uintptr {
 	cmd.ExtraFiles = []*os.File{file}
 	return 3 // the first after standard error
 }
 
-// TakeFile opens what [PassFile] passed, and keeps it from our own children.
-func TakeFile(number uintptr) *os.File {
+// takeFile opens what passFile passed, and keeps it from our own children.
+func takeFile(number uintptr) *os.File {
 	unix.CloseOnExec(int(number))
 	return os.NewFile(number, "parent")
 }

@@ -40,8 +40,8 @@ func Isolate(cmd *exec.Cmd) {
 	}
 }
 
-// PassFile lets a child that is isolated inherit a file, and returns the number by which it can take that.
-func PassFile(cmd *exec.Cmd, file *os.File) uintptr {
+// passFile lets a child that is isolated inherit a file, and returns the number by which it can take that.
+func passFile(cmd *exec.Cmd, file *os.File) uintptr {
 	// If this fails, so does the child's start.
 	_ = windows.SetHandleInformation(windows.Handle(file.Fd()),
 		windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT)
@@ -49,8 +49,8 @@ func PassFile(cmd *exec.Cmd, file *os.File) uintptr {
 	return file.Fd()
 }
 
-// TakeFile opens what [PassFile] passed, and keeps it from our own children.
-func TakeFile(number uintptr) *os.File {
+// takeFile opens what passFile passed, and keeps it from our own children.
+func takeFile(number uintptr) *os.File {
 	windows.CloseOnExec(windows.Handle(number))
 	return os.NewFile(number, "parent")
 }
@@ -69,8 +69,8 @@ func PeakMemory() int64 {
 	return int64(counters.peak)
 }
 
-// Self names the running program.
-func Self() (string, error) { return os.Executable() }
+// executable names the running program.
+func executable() (string, error) { return os.Executable() }
 
 // WorkerEnvironment returns the variables that tune a worker.
 func WorkerEnvironment() []string { return nil }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/constants"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/dxil"
 	"github.com/shaderbuild/shaderbuild/internal/generate/structs"
 	"github.com/shaderbuild/shaderbuild/internal/packer"
@@ -117,15 +118,14 @@ func (c *catalog) structs(prefix string) (structs.Code, error) {
 		stages.Variant
 		family *manifest.Family
 	}
-	seen := map[key]bool{}
+	seen := distinct.Set[key]{}
 	for _, in := range c.inputs {
 		for _, v := range in.Variants {
 			e := v.Entry
 			v.Entry = nil
-			if seen[key{v, e.Family}] {
+			if !seen.Add(key{v, e.Family}) {
 				continue
 			}
-			seen[key{v, e.Family}] = true
 			r := v.ForHost()
 			if r == nil && v.DXIL != nil {
 				r = stages.BuffersOfDXIL(v.Declared, v.DXIL)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/link/pack"
 )
@@ -136,10 +137,8 @@ func appendIncludes(text []byte, headers []string) []byte {
 // identifiers. Those of X11, windows.h and the C library are too many to avoid by a list.
 func guardMacros(identifiers []string) (before, after []byte) {
 	before, after = []byte{'\n'}, []byte{'\n'}
-	seen := make(map[string]bool, len(identifiers))
-	for _, name := range identifiers {
-		if !seen[name] && name != "defined" && !strings.HasSuffix(name, "_") {
-			seen[name] = true
+	for _, name := range distinct.Items(identifiers) {
+		if name != "defined" && !strings.HasSuffix(name, "_") {
 			before = appendAll(before, `#pragma push_macro("`, name, "\")\n#undef ", name, "\n")
 			after = appendAll(after, `#pragma pop_macro("`, name, "\")\n")
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -223,7 +224,7 @@ func (b *builder) structIn(l *layout, in space) *hostType {
 		size = in.bytes
 	}
 	for align := min(l.widest, in.align); size > in.bytes && align > 0; align /= 2 {
-		size = roundUp(l.end, align)
+		size = round.Up(l.end, align)
 	}
 	t := b.record(l, l.members, size, in.align)
 	b.built[key] = t
@@ -313,14 +314,14 @@ func (b *builder) constants(list []spirv.SpecConstant) {
 	r := &record{role: constants, base: plain(b.user) + "_Constants"}
 	align := uint32(1)
 	for _, c := range list {
-		offset := roundUp(r.size, c.Size)
+		offset := round.Up(r.size, c.Size)
 		t := &hostType{size: c.Size, align: c.Size, natural: c.Size, scalar: c.Type, id: fmt.Sprint(c)}
 		r.fields = append(r.fields,
 			field{name: c.Name, offset: offset, t: t, comment: fmt.Sprintf("%s, id %d", c.Type, c.ID), constant: c})
 		r.size = offset + c.Size
 		align = max(align, c.Size)
 	}
-	r.size = roundUp(r.size, align)
+	r.size = round.Up(r.size, align)
 	b.intern(r, align)
 }
 
@@ -349,5 +350,3 @@ func (b *builder) intern(r *record, align uint32) *hostType {
 
 // lowestBit gives the greatest alignment that an offset has.
 func lowestBit(n uint32) uint32 { return cmp.Or(n&-n, 8) }
-
-func roundUp(n, align uint32) uint32 { return (n + align - 1) / align * align }

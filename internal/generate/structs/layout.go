@@ -3,6 +3,7 @@ package structs
 import (
 	"slices"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -67,7 +68,7 @@ func (s strides) paddedSize(l *layout) uint32 {
 	case last.shape.Columns > 1:
 		size = last.shape.Columns * last.stride
 	}
-	return roundUp(max(l.end, last.offset+size), l.widest)
+	return round.Up(max(l.end, last.offset+size), l.widest)
 }
 
 // sameMembers reports whether one host struct can be both.

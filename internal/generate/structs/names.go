@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 )
 
 // namer hands out identifiers. A name that two layouts would get goes to neither, so
@@ -187,13 +189,12 @@ func MemberName(name string) string {
 }
 
 func inOrderOfUse(records []*record) (ordered []*record) {
-	done := map[*record]bool{}
+	done := distinct.Set[*record]{}
 	var visit func(r *record)
 	visit = func(r *record) {
-		if r == nil || done[r] {
+		if r == nil || !done.Add(r) {
 			return
 		}
-		done[r] = true
 		for _, f := range r.fields {
 			visit(f.t.innermost().record)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/compile"
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/steps"
@@ -130,16 +131,10 @@ func (r *Result) partsAs(job *plan.Job) []part {
 
 // partsOf returns, once each, the steps that made some results.
 func partsOf(jobs []*plan.Job, results []*Result) (parts []part) {
-	seen := map[depgraph.Hash]bool{}
 	for i, job := range jobs {
-		for _, p := range results[i].partsAs(job) {
-			if !seen[p.job.Settings] {
-				seen[p.job.Settings] = true
-				parts = append(parts, p)
-			}
-		}
+		parts = append(parts, results[i].partsAs(job)...)
 	}
-	return parts
+	return distinct.By(parts, func(p part) depgraph.Hash { return p.job.Settings })
 }
 
 // withInputs returns some jobs and all that they may need.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/cache"
 	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/valuehash"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 )
@@ -131,15 +132,10 @@ func (r *Resolver) remember(job *plan.Job, compiler depgraph.Hash, rec record) *
 
 // InputsOf returns, once each, the paths that results depend on, with the hashes of all their bytes.
 func InputsOf(files *depgraph.Snapshot, results []*Result) (deps []depgraph.Dep) {
-	seenInputs, seen := map[*Inputs]bool{}, map[depgraph.Dep]bool{}
-	for _, result := range results {
-		if seenInputs[result.Inputs] {
-			continue
-		}
-		seenInputs[result.Inputs] = true
+	seen := distinct.Set[depgraph.Dep]{}
+	for _, result := range distinct.By(results, func(r *Result) *Inputs { return r.Inputs }) {
 		for _, dep := range result.Inputs.Files {
-			if !seen[dep] {
-				seen[dep] = true
+			if seen.Add(dep) {
 				deps = append(deps, files.Exactly(dep))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/outputs"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/toolchain"
@@ -57,10 +58,9 @@ type Dependencies struct {
 // Dependencies lists what the build depended on for another program.
 func (s *Seen) Dependencies() Dependencies {
 	d := Dependencies{Unsure: s.unsure}
-	seen := map[string]bool{}
+	seen := distinct.Set[string]{}
 	add := func(list *[]string, name string) {
-		if !seen[name] {
-			seen[name] = true
+		if seen.Add(name) {
 			*list = append(*list, name)
 		}
 	}

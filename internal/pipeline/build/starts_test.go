@@ -62,6 +62,16 @@ func TestAnEditFromAnotherStartEqualsACleanBuild(t *testing.T) {
 				setKey("1.3", "spirv"),
 			},
 		},
+		"files that variants share": {
+			start: []keyEdit{
+				setKey("{format}/{stem}.blob", "blob"),
+				setKey(tomlTable{"path": "{format}/{module}.c", "header": "{format}/{module}.h"}, "array"),
+			},
+			edits: []keyEdit{
+				{[]string{"a header"}, changeText("first/v.h", "V 1", "V 3")},
+				setKey("uint8_t", "array", "element"),
+			},
+		},
 		"the quick optimizer": {
 			start: []keyEdit{setKey("quick", "optimize")},
 			edits: []keyEdit{

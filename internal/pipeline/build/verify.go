@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/emit"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/steps"
@@ -39,11 +40,10 @@ func (r *Run) verifyJobs(request actions.Request, m *Made) (diag.List, error) {
 func (r *Run) verifyOptimized(request actions.Request, jobs []*plan.Job) (diag.List, error) {
 	resolver := r.builder.resolver
 	var pairs []*plan.Job // ours, and then the compiler's
-	seen := map[depgraph.Hash]bool{}
+	seen := distinct.Set[depgraph.Hash]{}
 	for _, last := range jobs {
 		for job := range last.Chain {
-			if _, optimizes := job.Step.(steps.Optimize); optimizes && !seen[job.Settings] {
-				seen[job.Settings] = true
+			if _, optimizes := job.Step.(steps.Optimize); optimizes && seen.Add(job.Settings) {
 				pairs = append(pairs, job, job.Fallback)
 			}
 		}

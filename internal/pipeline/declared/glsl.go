@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/constants"
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/steps"
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -138,12 +139,10 @@ func (f glslFacts) apply(r *spirv.Reflection) {
 		p := &r.Pointees[i]
 		hasTail := slices.ContainsFunc(p.Members, func(m spirv.Member) bool { return slices.Contains(m.Array, 0) })
 		if reference := f.references[p.TypeName]; reference.alignment > 0 && p.Stride == 0 && !hasTail {
-			p.Stride = roundUp(end(p.Members, reference.rules), reference.alignment)
+			p.Stride = round.Up(end(p.Members, reference.rules), reference.alignment)
 		}
 	}
 }
-
-func roundUp(n, align uint32) uint32 { return (n + align - 1) / align * align }
 
 // end gives where glslang takes some members to end. A struct at their end has its padding, except under "scalar".
 func end(members []spirv.Member, rules string) uint32 {
@@ -159,9 +158,9 @@ func end(members []spirv.Member, rules string) uint32 {
 	case rules == "scalar":
 		return last.Offset + end(last.Members, rules)
 	case rules == "std140":
-		return last.Offset + roundUp(end(last.Members, rules), max(16, alignment(last.Members)))
+		return last.Offset + round.Up(end(last.Members, rules), max(16, alignment(last.Members)))
 	}
-	return last.Offset + roundUp(end(last.Members, rules), alignment(last.Members))
+	return last.Offset + round.Up(end(last.Members, rules), alignment(last.Members))
 }
 
 // alignment gives that of a struct under std430.

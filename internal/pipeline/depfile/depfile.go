@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/disk"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/build"
 )
@@ -38,7 +39,7 @@ func Rule(target, root string, deps build.Dependencies) ([]byte, error) {
 		folders[i] = disk.ExistingAncestor(rootpath.OSPath(root, folder))
 	}
 	var names []string
-	seen, always := map[string]bool{}, deps.Unsure
+	always := deps.Unsure
 	for _, name := range slices.Concat(deps.Files, folders, deps.Compilers) {
 		name = rootpath.OSPath(root, name)
 		if resolved, err := filepath.EvalSymlinks(name); err == nil && strings.Contains(name, "..") {
@@ -46,14 +47,14 @@ func Rule(target, root string, deps build.Dependencies) ([]byte, error) {
 		}
 		if escaped, ok := escape(filepath.Clean(name)); !ok {
 			always = true
-		} else if !seen[escaped] {
-			seen[escaped] = true
+		} else {
 			names = append(names, escaped)
 		}
 	}
 	if always {
 		names = append(names, "shaderbuild-always-runs")
 	}
+	names = distinct.Items(names)
 	// The empty rules keep Make from stopping at a header that was deleted.
 	return fmt.Appendf(nil,
 		"%s: \\\n  %s\n\n%s:\n", head, strings.Join(names, " \\\n  "), strings.Join(names, ":\n")), nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/stages"
@@ -107,10 +108,9 @@ func Mismatched(declared []manifest.Pipeline, modules map[string]*Batched) map[*
 // stageVariants returns a function that gives the variants of a family that have SPIR-V or DXIL.
 // It reads a module's reflections when they are first needed.
 func stageVariants(modules map[string]*Batched) func(*manifest.Family) []stages.Variant {
-	variants, seen := map[*manifest.Family][]stages.Variant{}, map[*Batched]bool{nil: true}
+	variants, seen := map[*manifest.Family][]stages.Variant{}, distinct.Set[*Batched]{nil: true}
 	return func(family *manifest.Family) []stages.Variant {
-		if m := modules[family.Module]; !seen[m] {
-			seen[m] = true
+		if m := modules[family.Module]; seen.Add(m) {
 			for _, v := range m.Reflected() {
 				if v.Entry.Format == manifest.SPIRV || v.Entry.Format == manifest.DXIL {
 					variants[v.Entry.Family] = append(variants[v.Entry.Family], v)

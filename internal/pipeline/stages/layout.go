@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/round"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -218,15 +219,13 @@ func descriptorFor(uses []variableUse) (descriptor spirv.View, stages spirv.Stag
 func (l *Layout) addAttributes(inputs []spirv.VertexInput) {
 	widest := uint32(4) // some devices need each attribute at a multiple of 4
 	for _, v := range inputs {
-		offset := roundUp(l.VertexStride, max(v.Shape.Bytes, 4))
+		offset := round.Up(l.VertexStride, max(v.Shape.Bytes, 4))
 		l.Attributes = append(l.Attributes, Attribute{v.Location, v.Format, offset, v.Name})
 		l.VertexStride = offset + v.Shape.Bytes*v.Shape.Rows
 		widest = max(widest, v.Shape.Bytes)
 	}
-	l.VertexStride = roundUp(l.VertexStride, widest)
+	l.VertexStride = round.Up(l.VertexStride, widest)
 }
-
-func roundUp(n, align uint32) uint32 { return (n + align - 1) / align * align }
 
 // addPushRange joins ranges that share a byte, since vkCmdPushConstants must name
 // all stages of such a byte, or that share a stage, which Vulkan forbids.

@@ -3,6 +3,8 @@ package stages
 import (
 	"slices"
 	"strings"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 )
 
 // pairing knows which variants of a pipeline's stages go together, without listing all their combinations.
@@ -221,7 +223,7 @@ func (p *pairing) classes(stage int, columns []int) (keys []string, byKey map[st
 		key string
 		class
 	}
-	seen := map[keyed]bool{}
+	seen := distinct.Set[keyed]{}
 	byKey = map[string][]class{}
 	for _, g := range p.groups[stage] {
 		key := g.key(columns)
@@ -229,8 +231,7 @@ func (p *pairing) classes(stage int, columns []int) (keys []string, byKey map[st
 			keys = append(keys, key)
 		}
 		for _, v := range g.variants {
-			if k := (keyed{key, classOf(v)}); !seen[k] {
-				seen[k] = true
+			if k := (keyed{key, classOf(v)}); seen.Add(k) {
 				byKey[key] = append(byKey[key], k.class)
 			}
 		}

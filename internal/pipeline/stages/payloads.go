@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -148,13 +149,12 @@ func (c *checker) checkRayData() {
 }
 
 func (c *checker) distinctPayloads(of func(*spirv.Reflection) []*spirv.Payload) (list []stagePayload) {
-	seen := map[string]bool{}
+	seen := distinct.Set[string]{}
 	for stage := range c.Stages {
 		_, classes := c.pairing.classes(stage, nil)
 		for _, cl := range classes[""] {
 			for _, p := range of(cl.withPayloads()) {
-				if text := spellPayload(p); !seen[text] {
-					seen[text] = true
+				if seen.Add(spellPayload(p)) {
 					list = append(list, stagePayload{stage, p})
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -157,14 +158,13 @@ func differInAll(x, y *leaf) bool { return x.path != y.path && !sameBytes(x, y) 
 
 // comparePointees checks what two stages find behind one pointer, and behind the pointers there.
 func comparePointees(a, b side, xs, ys []leaf) (found []finding) {
-	seen := map[string]bool{}
+	seen := distinct.Set[string]{}
 	var visit func(xs, ys []leaf)
 	visit = func(xs, ys []leaf) {
 		for x, y := range overlaps(xs, ys) {
-			if x.PointsTo == "" || x.PointsTo != y.PointsTo || x.path != y.path || seen[x.PointsTo] {
+			if x.PointsTo == "" || x.PointsTo != y.PointsTo || x.path != y.path || !seen.Add(x.PointsTo) {
 				continue
 			}
-			seen[x.PointsTo] = true
 			ours, theirs := pointeeMembers(a, x.PointsTo), pointeeMembers(b, x.PointsTo)
 			if p, q, moved := movedMember(ours, theirs, "", 0, sameMatrixTerms(a, b)); moved {
 				f := errorf("what %s points to has %v in %s, but %v in %s", x.path, &p, a.Name, &q, b.Name)

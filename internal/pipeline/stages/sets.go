@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/naming"
 	"github.com/shaderbuild/shaderbuild/manifest"
 	"github.com/shaderbuild/shaderbuild/spirv"
@@ -70,12 +71,11 @@ func (b *setBuilder) build(users []*Pipeline) {
 		shipped, declared *spirv.Reflection
 		family            *manifest.Family
 	}
-	seen := map[alike]bool{}
+	seen := distinct.Set[alike]{}
 	for _, p := range users {
 		stages |= p.stageFlags()
 		for _, v := range slices.Concat(p.variants...) {
-			if key := (alike{v.Reflection, v.Declared, v.Entry.Family}); v.Reflection != nil && !seen[key] {
-				seen[key] = true
+			if v.Reflection != nil && seen.Add(alike{v.Reflection, v.Declared, v.Entry.Family}) {
 				b.add(v, uses)
 				b.noteLengths(v)
 			}

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/shaderbuild/shaderbuild/internal/base/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/vulkan"
 )
 
 // PictureSize is the width and the height of what [Device.Draw] draws.
@@ -30,16 +30,16 @@ func (d *Device) Draw(vertex []uint32, fragment Kernel) ([]uint32, error) {
 	commands := j.begin()
 	j.barrier(commands, image, 0)
 	const clearOnLoad = 1
-	attachment := pin(d, &struct {
-		header
+	attachment := vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		view        uintptr
 		layout, _   uint32
 		_           uintptr
 		_, load, _  uint32
 		clearColour [4]uint32
-	}{header: header{kind: 1000044001}, view: view, layout: generalLayout, load: clearOnLoad})
-	j.call("vkCmdBeginRendering", commands, pin(d, &struct {
-		header
+	}{Header: vulkan.Header{Kind: 1000044001}, view: view, layout: generalLayout, load: clearOnLoad})
+	j.Call("vkCmdBeginRendering", commands, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_           uint32
 		area        [4]uint32
 		layers, _   uint32
@@ -47,34 +47,34 @@ func (d *Device) Draw(vertex []uint32, fragment Kernel) ([]uint32, error) {
 		attachments uintptr
 		_           [2]uintptr
 	}{
-		header:      header{kind: 1000044000},
+		Header:      vulkan.Header{Kind: 1000044000},
 		area:        [4]uint32{0, 0, PictureSize, PictureSize},
 		layers:      1,
 		count:       1,
 		attachments: attachment,
 	}))
-	j.call("vkCmdBindPipeline", commands, 0, j.pipeline)
-	j.call("vkCmdBindDescriptorSets", commands, 0, j.layout, 0, 1, pin(d, &set), 0, 0)
-	j.call("vkCmdDraw", commands, 3, 1, 0, 0)
-	j.call("vkCmdEndRendering", commands)
+	j.Call("vkCmdBindPipeline", commands, 0, j.pipeline)
+	j.Call("vkCmdBindDescriptorSets", commands, 0, j.layout, 0, 1, vulkan.Pin(d.API, &set), 0, 0)
+	j.Call("vkCmdDraw", commands, 3, 1, 0, 0)
+	j.Call("vkCmdEndRendering", commands)
 	j.barrier(commands, image, generalLayout)
 	region := [14]uint32{4: colorAspect, 7: 1, 11: PictureSize, 12: PictureSize, 13: 1}
-	j.call("vkCmdCopyImageToBuffer", commands, image, generalLayout, buffer, 1, pin(d, &region))
+	j.Call("vkCmdCopyImageToBuffer", commands, image, generalLayout, buffer, 1, vulkan.Pin(d.API, &region))
 	j.submit(commands)
 	result := slices.Clone(mapped)
-	return result, j.finish()
+	return result, j.Finish()
 }
 
 // barrier waits for all that came before, and leaves the image in the general layout.
 func (j *job) barrier(commands, image uintptr, oldLayout uint32) {
 	const allCommands, readAndWrite, anyFamily = 0x10000, 0x18000, math.MaxUint32
-	j.call("vkCmdPipelineBarrier", commands, allCommands, allCommands, 0, 0, 0, 0, 0, 1, pin(j.Device, &struct {
-		header
+	j.Call("vkCmdPipelineBarrier", commands, allCommands, allCommands, 0, 0, 0, 0, 0, 1, vulkan.Pin(j.API, &struct {
+		vulkan.Header
 		change [6]uint32
 		image  uintptr
 		part   [5]uint32
 	}{
-		header{kind: 45},
+		vulkan.Header{Kind: 45},
 		[6]uint32{readAndWrite, readAndWrite, oldLayout, generalLayout, anyFamily, anyFamily},
 		image,
 		[5]uint32{colorAspect, 0, 1, 0, 1},
@@ -84,84 +84,87 @@ func (j *job) barrier(commands, image uintptr, oldLayout uint32) {
 func (j *job) createPicture() (image, view uintptr) {
 	d := j.Device
 	const flat, drawnAndCopied = 1, 0x11
-	image = j.create("Image", pin(d, &struct {
-		header
+	image = j.Create("Image", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		shape [13]uint32
 		_     [2]uintptr
 	}{
-		header: header{kind: 14},
+		Header: vulkan.Header{Kind: 14},
 		shape:  [13]uint32{0, flat, fourUints, PictureSize, PictureSize, 1, 1, 1, 1, 0, drawnAndCopied},
 	}))
 	var requirements [3]uint64
-	j.call("vkGetImageMemoryRequirements", j.device, image, pin(d, &requirements))
+	j.Call("vkGetImageMemoryRequirements", j.Handle, image, vulkan.Pin(d.API, &requirements))
 	var memory uintptr
-	j.check("vkAllocateMemory", j.device, pin(d, &struct {
-		header
+	j.Check("vkAllocateMemory", j.Handle, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		size       uint64
 		memoryType uint32
-	}{header{kind: 5}, requirements[0], uint32(bits.TrailingZeros64(requirements[2]))}), 0, pin(d, &memory))
-	j.own("vkFreeMemory", memory)
-	j.check("vkBindImageMemory", j.device, image, memory, 0)
-	view = j.create("ImageView", pin(d, &struct {
-		header
+	}{vulkan.Header{Kind: 5}, requirements[0], uint32(bits.TrailingZeros64(requirements[2]))}), 0, vulkan.Pin(d.API, &memory))
+	j.Own("vkFreeMemory", memory)
+	j.Check("vkBindImageMemory", j.Handle, image, memory, 0)
+	view = j.Create("ImageView", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_     uint32
 		image uintptr
 		shape [11]uint32
-	}{header: header{kind: 15}, image: image, shape: [11]uint32{flat, fourUints, 6: colorAspect, 8: 1, 10: 1}}))
+	}{Header: vulkan.Header{Kind: 15}, image: image, shape: [11]uint32{flat, fourUints, 6: colorAspect, 8: 1, 10: 1}}))
 	return image, view
 }
 
 // state returns a structure of a pipeline's state, in which the words after the header are given.
 func (j *job) state(kind uint32, words ...uint32) uintptr {
 	s := struct {
-		header
+		vulkan.Header
 		words [12]uint32
-	}{header: header{kind: kind}}
+	}{Header: vulkan.Header{Kind: kind}}
 	copy(s.words[:], words)
-	return pin(j.Device, &s)
+	return vulkan.Pin(j.API, &s)
 }
 
 func (j *job) createGraphicsPipeline(vertex []uint32, fragment Kernel) {
 	d := j.Device
 	stages := []stage{
-		{header{kind: 18}, 0, vertexStage, j.createModule(vertex), d.arena.String("main"), 0},
-		{header{kind: 18}, 0, fragmentStage, j.createModule(fragment.Code), d.arena.String(fragment.Entry), 0},
+		{vulkan.Header{Kind: 18}, 0, vertexStage, j.createModule(vertex), d.Arena.String("main"), 0},
+		{vulkan.Header{Kind: 18}, 0, fragmentStage, j.createModule(fragment.Code), d.Arena.String(fragment.Entry), 0},
 	}
 	type list struct {
-		header
+		vulkan.Header
 		_, count uint32
 		items    uintptr
 		count2   uint32
 		items2   uintptr
 	}
-	formats := pin(d, &list{header: header{kind: 1000044002}, count: 1, items: pin(d, &[1]uint32{fourUints})})
-	viewport := pin(d, &list{
-		header: header{kind: 22},
+	formats := vulkan.Pin(
+		d.API,
+		&list{Header: vulkan.Header{Kind: 1000044002}, count: 1, items: vulkan.Pin(d.API, &[1]uint32{fourUints})},
+	)
+	viewport := vulkan.Pin(d.API, &list{
+		Header: vulkan.Header{Kind: 22},
 		count:  1,
-		items:  pin(d, &[6]float32{0, 0, PictureSize, PictureSize, 0, 1}),
+		items:  vulkan.Pin(d.API, &[6]float32{0, 0, PictureSize, PictureSize, 0, 1}),
 		count2: 1,
-		items2: pin(d, &[4]uint32{0, 0, PictureSize, PictureSize}),
+		items2: vulkan.Pin(d.API, &[4]uint32{0, 0, PictureSize, PictureSize}),
 	})
 	const triangles, allChannels = 3, 0xF
-	blending := pin(d, &struct {
-		header
+	blending := vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_           [3]uint32
 		count       uint32
 		attachments uintptr
 		_           [4]float32
-	}{header: header{kind: 26}, count: 1, attachments: pin(d, &[8]uint32{7: allChannels})})
+	}{Header: vulkan.Header{Kind: 26}, count: 1, attachments: vulkan.Pin(d.API, &[8]uint32{7: allChannels})})
 	rasterization := [11]uint32{10: math.Float32bits(1)}
-	j.check("vkCreateGraphicsPipelines", j.device, 0, 1, pin(d, &struct {
-		header
+	j.Check("vkCreateGraphicsPipelines", j.Handle, 0, 1, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_, count uint32
 		stages   uintptr
 		states   [9]uintptr
 		layout   uintptr
 		_        [4]uintptr
 	}{
-		header: header{28, formats},
+		Header: vulkan.Header{Kind: 28, Next: formats},
 		count:  2,
-		stages: native.PinSlice(&d.arena, stages),
+		stages: vulkan.PinAll(d.API, stages),
 		states: [9]uintptr{
 			j.state(19),
 			j.state(20, 0, triangles),
@@ -173,6 +176,6 @@ func (j *job) createGraphicsPipeline(vertex []uint32, fragment Kernel) {
 			blending,
 		},
 		layout: j.layout,
-	}), 0, pin(d, &j.pipeline))
-	j.own("vkDestroyPipeline", j.pipeline)
+	}), 0, vulkan.Pin(d.API, &j.pipeline))
+	j.Own("vkDestroyPipeline", j.pipeline)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/internal/base/native"
+	"github.com/shaderbuild/shaderbuild/internal/base/vulkan"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
@@ -53,39 +54,16 @@ const (
 // job owns the objects of one run.
 type job struct {
 	*Device
-	cleanups                    []func()
 	setLayout, layout, pipeline uintptr
-}
-
-// create makes a Vulkan object that lasts until the end of the job.
-func (j *job) create(kind string, info uintptr) uintptr {
-	var object uintptr
-	j.check("vkCreate"+kind, j.device, info, 0, pin(j.Device, &object))
-	j.own("vkDestroy"+kind, object)
-	return object
-}
-
-func (j *job) own(destroy string, object uintptr) {
-	j.cleanups = append(j.cleanups, func() { j.call(destroy, j.device, object, 0) })
-}
-
-func (j *job) finish() error {
-	err := j.err
-	j.err = nil
-	for _, cleanup := range slices.Backward(j.cleanups) {
-		cleanup()
-	}
-	j.arena.Free()
-	return err
 }
 
 func (j *job) createModule(code []uint32) uintptr {
 	d := j.Device
-	return j.create("ShaderModule", pin(d, &struct {
-		header
+	return j.Create("ShaderModule", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		flags      uint32
 		size, code uintptr
-	}{header{kind: 16}, 0, uintptr(4 * len(code)), native.PinSlice(&d.arena, code)}))
+	}{vulkan.Header{Kind: 16}, 0, uintptr(4 * len(code)), vulkan.PinAll(d.API, code)}))
 }
 
 func (j *job) createLayout(k Kernel) {
@@ -94,23 +72,23 @@ func (j *job) createLayout(k Kernel) {
 	for _, in := range k.descriptors() {
 		bindings = append(bindings, [6]uint32{in.Binding, uint32(in.Kind), 1, computeStage | fragmentStage})
 	}
-	j.setLayout = j.create("DescriptorSetLayout", pin(d, &struct {
-		header
+	j.setLayout = j.Create("DescriptorSetLayout", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		flags, count uint32
 		bindings     uintptr
-	}{header{kind: 32}, 0, uint32(len(bindings)), native.PinSlice(&d.arena, bindings)}))
-	j.layout = j.create("PipelineLayout", pin(d, &struct {
-		header
+	}{vulkan.Header{Kind: 32}, 0, uint32(len(bindings)), vulkan.PinAll(d.API, bindings)}))
+	j.layout = j.Create("PipelineLayout", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		flags, setCount uint32
 		sets            uintptr
 		rangeCount      uint32
 		ranges          uintptr
-	}{header{kind: 30}, 0, 1, pin(d, &j.setLayout), 1, pin(d, &[3]uint32{computeStage, 0, pushBytes})}))
+	}{vulkan.Header{Kind: 30}, 0, 1, vulkan.Pin(d.API, &j.setLayout), 1, vulkan.Pin(d.API, &[3]uint32{computeStage, 0, pushBytes})}))
 }
 
 // stage is a VkPipelineShaderStageCreateInfo.
 type stage struct {
-	header
+	vulkan.Header
 	flags, stage                 uint32
 	module, name, specialization uintptr
 }
@@ -126,50 +104,57 @@ func (j *job) createPipeline(k Kernel) {
 	}
 	specialization := [4]uintptr{
 		uintptr(len(entries)),
-		native.PinSlice(&d.arena, entries),
+		vulkan.PinAll(d.API, entries),
 		uintptr(4 * len(values)),
-		native.PinSlice(&d.arena, values),
+		vulkan.PinAll(d.API, values),
 	}
-	j.check("vkCreateComputePipelines", j.device, 0, 1, pin(d, &struct {
-		header
+	j.Check("vkCreateComputePipelines", j.Handle, 0, 1, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_      uint32
 		stage  stage
 		layout uintptr
 		_      [2]uintptr
 	}{
-		header: header{kind: 29},
-		stage:  stage{header{kind: 18}, 0, computeStage, module, d.arena.String(k.Entry), pin(d, &specialization)},
+		Header: vulkan.Header{Kind: 29},
+		stage: stage{
+			vulkan.Header{Kind: 18},
+			0,
+			computeStage,
+			module,
+			d.Arena.String(k.Entry),
+			vulkan.Pin(d.API, &specialization),
+		},
 		layout: j.layout,
-	}), 0, pin(d, &j.pipeline))
-	j.own("vkDestroyPipeline", j.pipeline)
+	}), 0, vulkan.Pin(d.API, &j.pipeline))
+	j.Own("vkDestroyPipeline", j.pipeline)
 }
 
 // createBuffer returns a buffer of n words, and those words as the CPU sees them.
 func (j *job) createBuffer(n int) (uintptr, []uint32) {
 	d := j.Device
 	const usage = 0x2 | 0x10 | 0x20 | 0x20000 // as the target of a copy, as uniforms, as storage and by address
-	buffer := j.create("Buffer", pin(d, &struct {
-		header
+	buffer := j.Create("Buffer", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_     uint32
 		size  uint64
 		usage uint32
 		_     [5]uint32
-	}{header: header{kind: 12}, size: uint64(4 * n), usage: usage}))
+	}{Header: vulkan.Header{Kind: 12}, size: uint64(4 * n), usage: usage}))
 	var requirements [3]uint64
-	j.call("vkGetBufferMemoryRequirements", j.device, buffer, pin(d, &requirements))
+	j.Call("vkGetBufferMemoryRequirements", j.Handle, buffer, vulkan.Pin(d.API, &requirements))
 	withAddress := struct {
-		header
+		vulkan.Header
 		flags, mask uint32
-	}{header{kind: 1000060000}, 2, 0}
+	}{vulkan.Header{Kind: 1000060000}, 2, 0}
 	var memory, mapped uintptr
-	j.check("vkAllocateMemory", j.device, pin(d, &struct {
-		header
+	j.Check("vkAllocateMemory", j.Handle, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		size       uint64
 		memoryType uint32
-	}{header{5, pin(d, &withAddress)}, requirements[0], d.hostMemory}), 0, pin(d, &memory))
-	j.own("vkFreeMemory", memory)
-	j.check("vkBindBufferMemory", j.device, buffer, memory, 0)
-	j.check("vkMapMemory", j.device, memory, 0, ^uintptr(0), 0, pin(d, &mapped))
+	}{vulkan.Header{Kind: 5, Next: vulkan.Pin(d.API, &withAddress)}, requirements[0], d.hostMemory}), 0, vulkan.Pin(d.API, &memory))
+	j.Own("vkFreeMemory", memory)
+	j.Check("vkBindBufferMemory", j.Handle, buffer, memory, 0)
+	j.Check("vkMapMemory", j.Handle, memory, 0, ^uintptr(0), 0, vulkan.Pin(d.API, &mapped))
 	return buffer, native.View[uint32](mapped, n)
 }
 
@@ -185,34 +170,34 @@ func (j *job) createSet(k Kernel, buffer uintptr) (set uintptr) {
 	d := j.Device
 	descriptors := k.descriptors()
 	count := uint32(len(descriptors))
-	pool := j.create("DescriptorPool", pin(d, &struct {
-		header
+	pool := j.Create("DescriptorPool", vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		flags, sets, count uint32
 		sizes              uintptr
-	}{header{kind: 33}, 0, 1, 2, pin(d, &[4]uint32{uint32(Uniform), count, uint32(Storage), count})}))
-	j.check("vkAllocateDescriptorSets", j.device, pin(d, &struct {
-		header
+	}{vulkan.Header{Kind: 33}, 0, 1, 2, vulkan.Pin(d.API, &[4]uint32{uint32(Uniform), count, uint32(Storage), count})}))
+	j.Check("vkAllocateDescriptorSets", j.Handle, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		pool    uintptr
 		count   uint32
 		layouts uintptr
-	}{header{kind: 34}, pool, 1, pin(d, &j.setLayout)}), pin(d, &set))
+	}{vulkan.Header{Kind: 34}, pool, 1, vulkan.Pin(d.API, &j.setLayout)}), vulkan.Pin(d.API, &set))
 	for i, in := range descriptors {
 		if i > 0 {
 			buffer = j.upload(in.Data)
 		}
-		whole := pin(d, &[3]uintptr{buffer, 0, ^uintptr(0)})
-		j.call("vkUpdateDescriptorSets", j.device, 1, pin(d, &struct {
-			header
+		whole := vulkan.Pin(d.API, &[3]uintptr{buffer, 0, ^uintptr(0)})
+		j.Call("vkUpdateDescriptorSets", j.Handle, 1, vulkan.Pin(d.API, &struct {
+			vulkan.Header
 			set                           uintptr
 			binding, element, count, kind uint32
 			images, buffers, views        uintptr
-		}{header{kind: 35}, set, in.Binding, 0, 1, uint32(in.Kind), 0, whole, 0}), 0, 0)
+		}{vulkan.Header{Kind: 35}, set, in.Binding, 0, 1, uint32(in.Kind), 0, whole, 0}), 0, 0)
 	}
 	return set
 }
 
 type withWords struct {
-	header
+	vulkan.Header
 	words [3]uintptr
 }
 
@@ -227,8 +212,8 @@ func (j *job) pushConstants(k Kernel, buffer uintptr) *[pushBytes]byte {
 			buffer = j.upload(in.Data)
 		}
 	}
-	address := j.call("vkGetBufferDeviceAddress", j.device,
-		pin(j.Device, &withWords{header{kind: 1000244001}, [3]uintptr{buffer}}))
+	address := j.Call("vkGetBufferDeviceAddress", j.Handle,
+		vulkan.Pin(j.API, &withWords{vulkan.Header{Kind: 1000244001}, [3]uintptr{buffer}}))
 	binary.NativeEndian.PutUint64(pushed[:], uint64(address))
 	return &pushed
 }
@@ -243,39 +228,39 @@ func (d *Device) Run(k Kernel, words []uint32) ([]uint32, error) {
 	pushed := j.pushConstants(k, buffer)
 
 	commands := j.begin()
-	j.call("vkCmdBindPipeline", commands, computePoint, j.pipeline)
-	j.call("vkCmdBindDescriptorSets", commands, computePoint, j.layout, 0, 1, pin(d, &set), 0, 0)
-	j.call("vkCmdPushConstants", commands, j.layout, computeStage, 0, pushBytes, pin(d, pushed))
-	j.call("vkCmdDispatch", commands, 1, 1, 1)
+	j.Call("vkCmdBindPipeline", commands, computePoint, j.pipeline)
+	j.Call("vkCmdBindDescriptorSets", commands, computePoint, j.layout, 0, 1, vulkan.Pin(d.API, &set), 0, 0)
+	j.Call("vkCmdPushConstants", commands, j.layout, computeStage, 0, pushBytes, vulkan.Pin(d.API, pushed))
+	j.Call("vkCmdDispatch", commands, 1, 1, 1)
 	j.submit(commands)
 	result := slices.Clone(mapped)
-	return result, j.finish()
+	return result, j.Finish()
 }
 
 // begin returns a command buffer that is ready to record.
 func (j *job) begin() uintptr {
 	d := j.Device
-	pool := j.create("CommandPool", pin(d, &withWords{header: header{kind: 39}}))
+	pool := j.Create("CommandPool", vulkan.Pin(d.API, &withWords{Header: vulkan.Header{Kind: 39}}))
 	var commands uintptr
-	j.check("vkAllocateCommandBuffers", j.device, pin(d, &struct {
-		header
+	j.Check("vkAllocateCommandBuffers", j.Handle, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		pool         uintptr
 		level, count uint32
-	}{header{kind: 40}, pool, 0, 1}), pin(d, &commands))
-	j.check("vkBeginCommandBuffer", commands, pin(d, &withWords{header: header{kind: 42}}))
+	}{vulkan.Header{Kind: 40}, pool, 0, 1}), vulkan.Pin(d.API, &commands))
+	j.Check("vkBeginCommandBuffer", commands, vulkan.Pin(d.API, &withWords{Header: vulkan.Header{Kind: 42}}))
 	return commands
 }
 
 // submit runs a command buffer to its end.
 func (j *job) submit(commands uintptr) {
 	d := j.Device
-	j.check("vkEndCommandBuffer", commands)
-	j.check("vkQueueSubmit", j.queue, 1, pin(d, &struct {
-		header
+	j.Check("vkEndCommandBuffer", commands)
+	j.Check("vkQueueSubmit", j.queue, 1, vulkan.Pin(d.API, &struct {
+		vulkan.Header
 		_        [3]uintptr
 		count    uint32
 		commands uintptr
 		_        [2]uintptr
-	}{header: header{kind: 4}, count: 1, commands: pin(d, &commands)}), 0)
-	j.check("vkQueueWaitIdle", j.queue)
+	}{Header: vulkan.Header{Kind: 4}, count: 1, commands: vulkan.Pin(d.API, &commands)}), 0)
+	j.Check("vkQueueWaitIdle", j.queue)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/shaderbuild/shaderbuild/internal/base/vulkan"
 )
 
 const statisticsExtension = "VK_KHR_pipeline_executable_properties"
@@ -40,45 +42,31 @@ var extensions = []extension{
 
 // device is an open device, in a worker.
 type device struct {
-	*vulkan
+	*vulkan.API
 	Device
-	physical, handle uintptr
-	version          uint32
-	has              map[string]bool // its extensions
+	physical uintptr
+	version  uint32
+	has      map[string]bool // its extensions
 }
 
 func openDevice(wanted string) (*device, error) {
-	v, err := loadVulkan()
+	v, err := vulkan.Open(vulkan.Version(4), vulkan.SystemLoader, vulkan.SDKLoader())
 	if err != nil {
 		return nil, err
 	}
-	defer v.arena.Free()
-	application := struct {
-		header
-		_   [3]uintptr
-		_   uint32
-		api uint32
-	}{header: header{kind: applicationInfo}, api: apiVersion(4)}
-	v.check("vkCreateInstance", pin(v, &struct {
-		header
-		_           uint32
-		application uintptr
-		_           [4]uintptr
-	}{header: header{kind: instanceCreateInfo}, application: pin(v, &application)}), 0, pin(v, &v.instance))
-
 	var others []string
-	for _, physical := range enumerate(v, uintptr(0), "vkEnumeratePhysicalDevices", v.instance) {
+	for _, physical := range vulkan.Enumerate(v, uintptr(0), "vkEnumeratePhysicalDevices", v.Instance) {
 		d := describeDevice(v, physical)
 		switch {
 		case !strings.Contains(strings.ToLower(d.Name), strings.ToLower(wanted)):
 			others = append(others, d.Name+" has another name")
-		case d.version < apiVersion(2):
+		case d.version < vulkan.Version(2):
 			others = append(others, d.Name+" lacks Vulkan 1.2")
 		case !d.has[statisticsExtension]:
 			others = append(others, d.Name+" lacks "+statisticsExtension)
 		default:
 			d.create()
-			return d, v.err
+			return d, v.Finish()
 		}
 	}
 	if others == nil {
@@ -87,22 +75,22 @@ func openDevice(wanted string) (*device, error) {
 	return nil, errors.New(strings.Join(others, "; "))
 }
 
-func describeDevice(v *vulkan, physical uintptr) *device {
+func describeDevice(v *vulkan.API, physical uintptr) *device {
 	driver := struct {
-		header
+		vulkan.Header
 		_          uint32
 		name, info [256]byte
 		_          uint32
-	}{header: header{kind: driverProperties}}
+	}{Header: vulkan.Header{Kind: driverProperties}}
 	properties := struct {
-		header
+		vulkan.Header
 		api, driver, vendor, device, _ uint32
 		name                           [256]byte
 		cacheID                        [16]byte
 		_                              [128]uint64
-	}{header: header{deviceProperties2, pin(v, &driver)}}
-	v.call("vkGetPhysicalDeviceProperties2", physical, pin(v, &properties))
-	d := &device{vulkan: v, physical: physical, version: properties.api, has: map[string]bool{}}
+	}{Header: vulkan.Header{Kind: deviceProperties2, Next: vulkan.Pin(v, &driver)}}
+	v.Call("vkGetPhysicalDeviceProperties2", physical, vulkan.Pin(v, &properties))
+	d := &device{API: v, physical: physical, version: properties.api, has: map[string]bool{}}
 	d.Name = text(v, &properties.name)
 	d.Driver = text(v, &driver.name) + " " + text(v, &driver.info)
 	d.Build = fmt.Sprintf("%x-%x-%x-%x", properties.vendor, properties.device, properties.driver, properties.cacheID)
@@ -111,7 +99,7 @@ func describeDevice(v *vulkan, physical uintptr) *device {
 		name [256]byte
 		_    uint32
 	}
-	for _, e := range enumerate(v, extensionProperties{}, "vkEnumerateDeviceExtensionProperties", physical, 0) {
+	for _, e := range vulkan.Enumerate(v, extensionProperties{}, "vkEnumerateDeviceExtensionProperties", physical, 0) {
 		d.has[text(v, &e.name)] = true
 	}
 	return d
@@ -120,53 +108,37 @@ func describeDevice(v *vulkan, physical uintptr) *device {
 // create turns on every feature, but for the checks of bounds, which add to the code and which few games ship with.
 func (d *device) create() {
 	type features struct {
-		header
+		vulkan.Header
 		flags [64]uint32
 	}
-	v := d.vulkan
+	v := d.API
 	byKind := map[uint32]*features{}
 	var chain uintptr
 	add := func(kind uint32) {
-		byKind[kind] = &features{header: header{kind, chain}}
-		chain = pin(v, byKind[kind])
+		byKind[kind] = &features{Header: vulkan.Header{Kind: kind, Next: chain}}
+		chain = vulkan.Pin(v, byKind[kind])
 	}
 	var names []uintptr
 	for _, e := range extensions {
 		if d.has[e.name] {
-			names = append(names, v.arena.String(e.name))
+			names = append(names, v.Arena.String(e.name))
 		}
 		if d.has[e.name] && e.features != 0 {
 			add(e.features)
 		}
 	}
 	for i, kind := range []uint32{vulkan11Features, vulkan12Features, vulkan13Features, vulkan14Features} {
-		if d.version >= apiVersion(uint32(i+1)) {
+		if d.version >= vulkan.Version(uint32(i+1)) {
 			add(kind)
 		}
 	}
 	add(deviceFeatures2)
-	v.call("vkGetPhysicalDeviceFeatures2", d.physical, chain)
+	v.Call("vkGetPhysicalDeviceFeatures2", d.physical, chain)
 	for _, kind := range []uint32{deviceFeatures2, vulkan13Features} {
 		if robust := byKind[kind]; robust != nil {
 			robust.flags[0] = 0 // robustBufferAccess, and robustImageAccess
 		}
 	}
 
-	priority := float32(1)
-	queue := struct {
-		header
-		_, _, count uint32
-		priorities  uintptr
-	}{header: header{kind: deviceQueueCreateInfo}, count: 1, priorities: pin(v, &priority)}
-	v.check("vkCreateDevice", d.physical, pin(v, &struct {
-		header
-		_, queueCount  uint32
-		queues         uintptr
-		_              [2]uintptr
-		extensionCount uint32
-		extensions, _  uintptr
-	}{
-		header: header{deviceCreateInfo, chain}, queueCount: 1, queues: pin(v, &queue),
-		extensionCount: uint32(len(names)), extensions: pinAll(v, names),
-	}), 0, pin(v, &d.handle))
+	v.CreateDevice(d.physical, chain, names)
 }

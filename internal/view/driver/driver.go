@@ -71,13 +71,13 @@ type Driver struct {
 	Device
 	wanted  string
 	timeout time.Duration
-	idle    chan *worker
+	idle    chan *process.Worker
 }
 
 // Open finds the first device that reports statistics, among those whose name has the text wanted in any letter case.
 // workers is the most pipelines that will be measured at once, and timeout how long each may take.
 func Open(ctx context.Context, wanted string, workers int, timeout time.Duration) (*Driver, error) {
-	d := &Driver{wanted: wanted, timeout: timeout, idle: make(chan *worker, workers)}
+	d := &Driver{wanted: wanted, timeout: timeout, idle: make(chan *process.Worker, workers)}
 	ctx, cancel := d.limit(ctx)
 	defer cancel()
 	w, device, err := startWorker(ctx, wanted)
@@ -113,7 +113,7 @@ func (d *Driver) limit(ctx context.Context) (context.Context, context.CancelFunc
 func (d *Driver) Measure(ctx context.Context, p *Pipeline) Answer {
 	ctx, cancel := d.limit(ctx)
 	defer cancel()
-	var w *worker
+	var w *process.Worker
 	var err error
 	select {
 	case w = <-d.idle:
@@ -122,7 +122,7 @@ func (d *Driver) Measure(ctx context.Context, p *Pipeline) Answer {
 	}
 	var answer Answer
 	if err == nil {
-		err = w.exchange(ctx, p, &answer)
+		err = w.Exchange(ctx, p, &answer)
 	}
 	if err != nil {
 		return Answer{Failure: "the driver failed: " + err.Error(), Transient: true}
@@ -134,6 +134,6 @@ func (d *Driver) Measure(ctx context.Context, p *Pipeline) Answer {
 // Close stops the workers. No pipeline may be under way.
 func (d *Driver) Close() {
 	for len(d.idle) > 0 {
-		(<-d.idle).stop()
+		(<-d.idle).Stop()
 	}
 }

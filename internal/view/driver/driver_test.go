@@ -1,9 +1,7 @@
 package driver
 
 import (
-	"encoding/gob"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,12 +11,10 @@ import (
 
 // TestMain stands in for a driver, since no real one crashes or hangs on demand. A pipeline's entry says what to do.
 func TestMain(m *testing.M) {
-	if !isWorker() {
+	if !role.IsOurs() {
 		os.Exit(m.Run())
 	}
-	pipe, _ := strconv.Atoi(os.Args[2]) // the parent then hears nothing
-	in := gob.NewDecoder(os.Stdin)
-	out := gob.NewEncoder(process.TakeFile(uintptr(pipe)))
+	in, out := process.Parent()
 	var wanted string
 	if in.Decode(&wanted) != nil || wanted == "crash" || out.Encode(opened{}) != nil {
 		os.Exit(3)

@@ -4,21 +4,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/vulkan"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
 
 // graphics makes a pipeline that has one sample, tests depth, blends nothing, and keeps every output at full width.
 func (m *making) graphics() (pipeline uintptr) {
-	v := m.vulkan
+	v := m.API
 	// state is any structure of fixed functions that has only numbers: its flags, and then its other fields.
 	state := func(kind uint32, fields ...uint32) uintptr {
 		s := struct {
-			header
+			vulkan.Header
 			_      uint32
 			fields [24]uint32
-		}{header: header{kind: kind}}
+		}{Header: vulkan.Header{Kind: kind}}
 		copy(s.fields[:], fields)
-		return pin(v, &s)
+		return vulkan.Pin(v, &s)
 	}
 	const (
 		patchPoints       = 4 // enough for triangles and quads
@@ -27,15 +28,17 @@ func (m *making) graphics() (pipeline uintptr) {
 		viewport, scissor = 0, 1
 	)
 	info := struct {
-		header
+		vulkan.Header
 		flags, stageCount                                      uint32
 		stages, vertices, assembly, tessellation, viewport     uintptr
 		rasterization, samples, depth, blending, dynamicStates uintptr
 		layout, renderPass                                     uintptr
 		_                                                      [3]uintptr
 	}{
-		header: header{kind: graphicsPipelineCreateInfo}, flags: captureStatistics, stageCount: uint32(len(m.Stages)),
-		stages:        pinAll(v, m.stageInfos()),
+		Header:        vulkan.Header{Kind: graphicsPipelineCreateInfo},
+		flags:         captureStatistics,
+		stageCount:    uint32(len(m.Stages)),
+		stages:        vulkan.PinAll(v, m.stageInfos()),
 		vertices:      m.vertexInput(),
 		assembly:      state(inputAssemblyState, m.topology()),
 		tessellation:  state(tessellationState, patchPoints),
@@ -44,15 +47,15 @@ func (m *making) graphics() (pipeline uintptr) {
 		samples:       state(multisampleState, 1),
 		depth:         state(depthStencilState, 1, 1, less),
 		blending:      m.blending(),
-		dynamicStates: pin(v, &struct {
-			header
+		dynamicStates: vulkan.Pin(v, &struct {
+			vulkan.Header
 			flags, count uint32
 			states       uintptr
-		}{header{kind: dynamicState}, 0, 2, pinAll(v, []uint32{viewport, scissor})}),
+		}{vulkan.Header{Kind: dynamicState}, 0, 2, vulkan.PinAll(v, []uint32{viewport, scissor})}),
 		layout:     m.pipelineLayout(),
 		renderPass: m.renderPass(),
 	}
-	m.check("vkCreateGraphicsPipelines", m.handle, 0, 1, pin(v, &info), 0, pin(v, &pipeline))
+	m.Check("vkCreateGraphicsPipelines", m.Handle, 0, 1, vulkan.Pin(v, &info), 0, vulkan.Pin(v, &pipeline))
 	return pipeline
 }
 
@@ -81,28 +84,28 @@ func (m *making) vertexInput() uintptr {
 	for _, a := range m.Layout.Attributes {
 		attributes = append(attributes, [4]uint32{a.Location, 0, a.Format, a.Offset})
 	}
-	return pin(m.vulkan, &struct {
-		header
+	return vulkan.Pin(m.API, &struct {
+		vulkan.Header
 		flags, bufferCount uint32
 		buffers            uintptr
 		attributes         list
 	}{
-		header{kind: vertexInputState}, 0, uint32(min(len(attributes), 1)),
-		pin(m.vulkan, &[3]uint32{0, m.Layout.VertexStride}), listOf(m.vulkan, attributes),
+		vulkan.Header{Kind: vertexInputState}, 0, uint32(min(len(attributes), 1)),
+		vulkan.Pin(m.API, &[3]uint32{0, m.Layout.VertexStride}), listOf(m.API, attributes),
 	})
 }
 
 func (m *making) blending() uintptr {
 	const allChannels = 0xF
 	attachments := slices.Repeat([][8]uint32{{7: allChannels}}, len(m.ColorOutputs))
-	return pin(m.vulkan, &struct {
-		header
+	return vulkan.Pin(m.API, &struct {
+		vulkan.Header
 		_           [3]uint32
 		count       uint32
 		attachments uintptr
 		_           [4]float32
-	}{header: header{kind: colorBlendState}, count: uint32(len(attachments)),
-		attachments: pinAll(m.vulkan, attachments)})
+	}{Header: vulkan.Header{Kind: colorBlendState}, count: uint32(len(attachments)),
+		attachments: vulkan.PinAll(m.API, attachments)})
 }
 
 func (m *making) renderPass() uintptr {
@@ -110,7 +113,7 @@ func (m *making) renderPass() uintptr {
 		rgba32Uint, rgba32Sint, rgba32Float, depth32 = 107, 108, 109, 126 // VkFormats
 		generalLayout                                = 1
 	)
-	v := m.vulkan
+	v := m.API
 	var attachments [][9]uint32
 	attach := func(format uint32) [2]uint32 {
 		attachments = append(attachments, [9]uint32{1: format, 2: 1, 7: generalLayout, 8: generalLayout})
@@ -135,18 +138,16 @@ func (m *making) renderPass() uintptr {
 		inputs, colors list
 		_, depth       uintptr
 		_              list
-	}{inputs: listOf(v, inputs), colors: listOf(v, colors), depth: pin(v, &depth)}
-	return m.create("RenderPass", pin(v, &struct {
-		header
+	}{inputs: listOf(v, inputs), colors: listOf(v, colors), depth: vulkan.Pin(v, &depth)}
+	return m.Create("RenderPass", vulkan.Pin(v, &struct {
+		vulkan.Header
 		_, count     uint32
 		attachments  uintptr
 		subpasses, _ list
 	}{
-		header: header{
-			kind: renderPassCreateInfo,
-		},
+		Header:      vulkan.Header{Kind: renderPassCreateInfo},
 		count:       uint32(len(attachments)),
-		attachments: pinAll(v, attachments),
-		subpasses:   list{1, pin(v, &subpass)},
+		attachments: vulkan.PinAll(v, attachments),
+		subpasses:   list{1, vulkan.Pin(v, &subpass)},
 	}))
 }

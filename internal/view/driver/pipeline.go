@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shaderbuild/shaderbuild/internal/base/vulkan"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/stages"
 	"github.com/shaderbuild/shaderbuild/spirv"
 )
@@ -18,11 +19,10 @@ const (
 	unsizedCount = 1024
 )
 
-// making owns the objects of one pipeline.
+// making is a pipeline on its way through a device.
 type making struct {
 	*device
 	*Pipeline
-	cleanups []func()
 }
 
 func (d *device) measure(p *Pipeline) (answer Answer) {
@@ -41,18 +41,13 @@ func (d *device) measure(p *Pipeline) (answer Answer) {
 		pipeline = m.graphics()
 	}
 	answer.Milliseconds = float64(time.Since(start).Microseconds()) / 1000
-	m.own("vkDestroyPipeline", pipeline)
+	m.Own("vkDestroyPipeline", pipeline)
 	answer.Executables = m.executables(pipeline)
-	if d.err != nil { // it may be for want of memory
-		answer = Answer{Failure: d.err.Error(), Transient: true}
+	if err := d.Finish(); err != nil { // it may be for want of memory
+		answer = Answer{Failure: err.Error(), Transient: true}
 	} else if len(answer.Executables) == 0 {
 		answer.Failure = "the driver reports nothing for this kind of pipeline"
 	}
-	d.err = nil
-	for _, cleanup := range slices.Backward(m.cleanups) {
-		cleanup()
-	}
-	d.arena.Free()
 	return answer
 }
 
@@ -73,19 +68,8 @@ func (d *device) lacks(p *Pipeline) string {
 	return cmp.Or(slices.DeleteFunc(needed, func(name string) bool { return d.has[name] })...)
 }
 
-// create makes an object that lasts as long as the pipeline.
-func (m *making) create(kind string, info uintptr) (object uintptr) {
-	m.check("vkCreate"+kind, m.handle, info, 0, pin(m.vulkan, &object))
-	m.own("vkDestroy"+kind, object)
-	return object
-}
-
-func (m *making) own(destroy string, object uintptr) {
-	m.cleanups = append(m.cleanups, func() { m.call(destroy, m.handle, object, 0) })
-}
-
 type stageInfo struct {
-	header
+	vulkan.Header
 	_               uint32
 	stage           spirv.Stage
 	module, name, _ uintptr
@@ -93,13 +77,16 @@ type stageInfo struct {
 
 func (m *making) stageInfos() (list []stageInfo) {
 	for _, s := range m.Stages {
-		module := m.create("ShaderModule", pin(m.vulkan, &struct {
-			header
+		module := m.Create("ShaderModule", vulkan.Pin(m.API, &struct {
+			vulkan.Header
 			_          uint32
 			size, code uintptr
-		}{header: header{kind: shaderModuleCreateInfo}, size: uintptr(len(s.Code)), code: pinAll(m.vulkan, s.Code)}))
+		}{Header: vulkan.Header{Kind: shaderModuleCreateInfo}, size: uintptr(len(s.Code)), code: vulkan.PinAll(m.API, s.Code)}))
 		list = append(list, stageInfo{
-			header: header{kind: shaderStageCreateInfo}, stage: s.Stage, module: module, name: m.arena.String(s.Entry),
+			Header: vulkan.Header{Kind: shaderStageCreateInfo},
+			stage:  s.Stage,
+			module: module,
+			name:   m.Arena.String(s.Entry),
 		})
 	}
 	return list
@@ -111,14 +98,16 @@ type list struct {
 	items uintptr
 }
 
-func listOf[T any](v *vulkan, items []T) list { return list{uint32(len(items)), pinAll(v, items)} }
+func listOf[T any](v *vulkan.API, items []T) list {
+	return list{uint32(len(items)), vulkan.PinAll(v, items)}
+}
 
 func (m *making) pipelineLayout() uintptr {
 	var bySet [][]stages.Binding
 	for _, b := range m.Layout.Bindings {
 		const mostSets = 32 // that any driver has
 		if b.Set >= mostSets {
-			m.err = cmp.Or(m.err, fmt.Errorf("no driver has the set %d", b.Set))
+			m.Err = cmp.Or(m.Err, fmt.Errorf("no driver has the set %d", b.Set))
 			return 0
 		}
 		bySet = append(bySet, make([][]stages.Binding, max(0, int(b.Set)+1-len(bySet)))...)
@@ -132,19 +121,21 @@ func (m *making) pipelineLayout() uintptr {
 	for _, r := range m.Layout.PushRanges {
 		ranges = append(ranges, [3]uint32{uint32(r.Stages), r.Offset, r.Size})
 	}
-	return m.create("PipelineLayout", pin(m.vulkan, &struct {
-		header
+	return m.Create("PipelineLayout", vulkan.Pin(m.API, &struct {
+		vulkan.Header
 		_, setCount uint32
 		sets        uintptr
 		ranges      list
 	}{
-		header: header{kind: pipelineLayoutCreateInfo}, setCount: uint32(len(sets)), sets: pinAll(m.vulkan, sets),
-		ranges: listOf(m.vulkan, ranges),
+		Header:   vulkan.Header{Kind: pipelineLayoutCreateInfo},
+		setCount: uint32(len(sets)),
+		sets:     vulkan.PinAll(m.API, sets),
+		ranges:   listOf(m.API, ranges),
 	}))
 }
 
 func (m *making) setLayout(bindings []stages.Binding) uintptr {
-	v := m.vulkan
+	v := m.API
 	var described [][6]uint32
 	var chain uintptr
 	mutableTypes := make([]list, len(bindings))
@@ -155,45 +146,45 @@ func (m *making) setLayout(bindings []stages.Binding) uintptr {
 		)
 		if b.Type == mutableDescriptor {
 			mutableTypes[i] = listOf(v, []uint32{2, 3, 4, 5, 6, 7}) // those that every driver must allow
-			chain = pin(v, &struct {
-				header
+			chain = vulkan.Pin(v, &struct {
+				vulkan.Header
 				types list
-			}{header{kind: mutableDescriptorCreateInfo}, listOf(v, mutableTypes)})
+			}{vulkan.Header{Kind: mutableDescriptorCreateInfo}, listOf(v, mutableTypes)})
 		}
 	}
-	return m.create("DescriptorSetLayout", pin(v, &struct {
-		header
+	return m.Create("DescriptorSetLayout", vulkan.Pin(v, &struct {
+		vulkan.Header
 		flags, count uint32
 		bindings     uintptr
-	}{header{setLayoutCreateInfo, chain}, 0, uint32(len(described)), pinAll(v, described)}))
+	}{vulkan.Header{Kind: setLayoutCreateInfo, Next: chain}, 0, uint32(len(described)), vulkan.PinAll(v, described)}))
 }
 
 func (m *making) compute() (pipeline uintptr) {
 	info := struct {
-		header
+		vulkan.Header
 		flags  uint32
 		stage  stageInfo
 		layout uintptr
 		_      [2]uintptr
 	}{
-		header: header{kind: computePipelineCreateInfo}, flags: captureStatistics,
+		Header: vulkan.Header{Kind: computePipelineCreateInfo}, flags: captureStatistics,
 		stage: m.stageInfos()[0], layout: m.pipelineLayout(),
 	}
-	m.check("vkCreateComputePipelines", m.handle, 0, 1, pin(m.vulkan, &info), 0, pin(m.vulkan, &pipeline))
+	m.Check("vkCreateComputePipelines", m.Handle, 0, 1, vulkan.Pin(m.API, &info), 0, vulkan.Pin(m.API, &pipeline))
 	return pipeline
 }
 
 // rayTracing gives each shader a group of its own, since the manifest does not say how they are grouped.
 func (m *making) rayTracing() (pipeline uintptr) {
 	type group struct {
-		header
+		vulkan.Header
 		groupType uint32
 		shaders   [4]uint32 // general, closest hit, any hit, intersection
 		_         uintptr
 	}
 	var groups []group
 	for i, s := range m.Stages {
-		g := group{header: header{kind: rayShaderGroupCreateInfo}}
+		g := group{Header: vulkan.Header{Kind: rayShaderGroupCreateInfo}}
 		slot := slices.Index([]spirv.Stage{spirv.ClosestHit, spirv.AnyHit, spirv.Intersection}, s.Stage) + 1
 		g.groupType = [...]uint32{0, 1, 1, 2}[slot] // general, of triangles, or procedural
 		g.shaders = [4]uint32{math.MaxUint32, math.MaxUint32, math.MaxUint32, math.MaxUint32}
@@ -201,7 +192,7 @@ func (m *making) rayTracing() (pipeline uintptr) {
 		groups = append(groups, g)
 	}
 	info := struct {
-		header
+		vulkan.Header
 		flags, stageCount uint32
 		stages            uintptr
 		groups            list
@@ -210,46 +201,52 @@ func (m *making) rayTracing() (pipeline uintptr) {
 		layout            uintptr
 		_                 [2]uintptr
 	}{
-		header:     header{kind: rayPipelineCreateInfo},
+		Header:     vulkan.Header{Kind: rayPipelineCreateInfo},
 		flags:      captureStatistics,
 		stageCount: uint32(len(m.Stages)),
-		stages:     pinAll(m.vulkan, m.stageInfos()),
-		groups:     listOf(m.vulkan, groups),
+		stages:     vulkan.PinAll(m.API, m.stageInfos()),
+		groups:     listOf(m.API, groups),
 		recursion:  1,
 		layout:     m.pipelineLayout(),
 	}
-	m.check("vkCreateRayTracingPipelinesKHR", m.handle, 0, 0, 1, pin(m.vulkan, &info), 0, pin(m.vulkan, &pipeline))
+	m.Check("vkCreateRayTracingPipelinesKHR",
+		m.Handle, 0, 0, 1, vulkan.Pin(m.API, &info), 0, vulkan.Pin(m.API, &pipeline))
 	return pipeline
 }
 
 func (m *making) executables(pipeline uintptr) (executables []Executable) {
 	type properties struct {
-		header
+		vulkan.Header
 		stages spirv.Stage
 		name   [256]byte
 		_      [256]byte // the description
 		_      uint32
 	}
 	type statistic struct {
-		header
+		vulkan.Header
 		name   [256]byte
 		_      [256]byte // the description
 		format uint32
 		bits   uint64
 	}
 	type info struct {
-		header
+		vulkan.Header
 		pipeline uintptr
 		index    uint32
 	}
-	v := m.vulkan
-	all := enumerate(v, properties{header: header{kind: executableProperties}},
-		"vkGetPipelineExecutablePropertiesKHR", m.handle, pin(v, &info{header{kind: pipelineInfo}, pipeline, 0}))
+	v := m.API
+	all := vulkan.Enumerate(
+		v,
+		properties{Header: vulkan.Header{Kind: executableProperties}},
+		"vkGetPipelineExecutablePropertiesKHR",
+		m.Handle,
+		vulkan.Pin(v, &info{vulkan.Header{Kind: pipelineInfo}, pipeline, 0}),
+	)
 	for i, p := range all {
 		e := Executable{Name: text(v, &p.name), Stages: p.stages, Statistics: map[string]float64{}}
-		executable := pin(v, &info{header{kind: executableInfo}, pipeline, uint32(i)})
-		blank := statistic{header: header{kind: executableStatistic}}
-		for _, s := range enumerate(v, blank, "vkGetPipelineExecutableStatisticsKHR", m.handle, executable) {
+		executable := vulkan.Pin(v, &info{vulkan.Header{Kind: executableInfo}, pipeline, uint32(i)})
+		blank := statistic{Header: vulkan.Header{Kind: executableStatistic}}
+		for _, s := range vulkan.Enumerate(v, blank, "vkGetPipelineExecutableStatisticsKHR", m.Handle, executable) {
 			byFormat := []float64{
 				float64(uint32(s.bits)),
 				float64(int64(s.bits)),

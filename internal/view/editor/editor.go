@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/distinct"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
 	"github.com/shaderbuild/shaderbuild/manifest"
@@ -85,14 +86,13 @@ func jobsOf(p *plan.Plan, variant string) (jobs []*compile.Job, _ error) {
 		}
 		return []*compile.Job{&m.Variants[0].Forms[0].Job}, nil
 	}
-	seen := map[*manifest.Family]bool{}
+	seen := distinct.Set[*manifest.Family]{}
 	for i := range p.Modules {
 		if err := p.Manifest.Expand(&p.Modules[i]); err != nil {
 			return nil, err
 		}
 		for e := range plan.FirstForms(&p.Modules[i]) {
-			if !seen[e.Family] && (e.Job.Language == compile.HLSL || e.Job.Language == compile.Slang) {
-				seen[e.Family] = true
+			if (e.Job.Language == compile.HLSL || e.Job.Language == compile.Slang) && seen.Add(e.Family) {
 				jobs = append(jobs, &e.Job)
 			}
 		}

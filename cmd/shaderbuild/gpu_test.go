@@ -3,6 +3,7 @@ package main_test
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -63,10 +64,16 @@ func TestFiguresFromADriver(t *testing.T) {
 		t.Errorf("one stage and its partner have the costs %v", one)
 	}
 
+	program, err := exec.LookPath("shaderbuild")
+	testkit.Must(t, err)
+	next := filepath.Join(t.TempDir(), "shaderbuild")
+	testkit.Must(t, os.WriteFile(next, append(testkit.Read(t, program), "the next release"...), 0o777))
+	testkit.Contains(t, run(t, dir, next, "stats", "--device", "navi21", "sum"), "measured shaders/sum_comp_COUNT_4")
+
 	// The array grows, and the SPIR-V does not.
 	savedStats(t, dir)
 	replaceIn(t, dir, "sum.comp", "SIZE = COUNT", "SIZE = COUNT + 500")
-	output, err := try(dir, "shaderbuild", "stats", "--baseline", "run.json", "--threshold", "10")
+	output, err = try(dir, "shaderbuild", "stats", "--baseline", "run.json", "--threshold", "10")
 	if err == nil || strings.Contains(output, "lit_") || strings.Contains(output, "size grew") {
 		t.Errorf("%v\n%s", err, output)
 	}

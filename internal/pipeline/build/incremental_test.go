@@ -62,11 +62,14 @@ func TestLeastWork(t *testing.T) {
 		p.write(map[string]string{"first/v.h": "#define V 7\n"})
 		testkit.Same(t, "the reason", p.build(2).Ran[0].Reason, "new first/v.h shadows second/v.h")
 		p.remove("first")
-		if report := p.build(0); len(report.Ran) > 0 {
-			t.Errorf("an earlier state was not in the cache: %+v", report.Ran)
+		earlier := p.build(0)
+		if len(earlier.Ran) > 0 {
+			t.Errorf("an earlier state was not in the cache: %+v", earlier.Ran)
 		}
 		p.Release = "next"
-		p.build(2)
+		if p.build(2).Emitted["shaders"].Inputs == earlier.Emitted["shaders"].Inputs {
+			t.Error("a new release would keep the outputs of the one before")
+		}
 	})
 }
 

@@ -41,3 +41,11 @@ func TestProjectsWithCopiesOfOneSourceDoNotReplaceEachOthersModule(t *testing.T)
 	game.write(map[string]string{"a.comp": strings.Replace(storesN, "N", "N + 1", 1)})
 	testkit.Contains(t, game.try().Diagnostics.Error(), "editor wrote this file")
 }
+
+func TestAModuleThatAnotherProjectAlsoBuildsWithAProfileIsNotReplaced(t *testing.T) {
+	game, editor := siblings(t, "import = ['../engine/shaderbuild.toml']\nprofile.late.defines.LATER = 2\n")
+	editor.Overrides.Profiles = []string{"late"}
+	editor.build(1)
+	game.write(map[string]string{"../engine/a.comp": strings.Replace(storesN, "N", "N + 1", 1)})
+	testkit.Contains(t, game.try().Diagnostics.Error(), "editor wrote this file")
+}

@@ -2,6 +2,7 @@ package build_test
 
 import (
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/shaderbuild/shaderbuild/compile"
@@ -37,14 +38,14 @@ func TestAnEditFromAnotherStartEqualsACleanBuild(t *testing.T) {
 		"a list of variants": {
 			start: []keyEdit{
 				{[]string{"--only"}, only},
-				setFile("used.txt", "PS_MODE_0\npost_MODE_0\n"),
+				setFile("used.txt", "PS_MODE_0\npost_frag_hlsl_MODE_0\n"),
 				setFile("unused.comp.hlsl", "RWBuffer<uint> b : register(u3);\n"+
 					"[numthreads(1, 1, 1)] void main() { b[0] = 1; }\n"),
 				setKey(tomlTable{"source": "unused.comp.hlsl"}, "shader", "unused"),
 			},
 			edits: []keyEdit{
-				setFile("used.txt", "PS_MODE_0\npost_MODE_1\n"),
-				setFile("used.txt", "PS_MODE_1\npost_MODE_0\n"),
+				setFile("used.txt", "PS_MODE_0\npost_frag_hlsl_MODE_1\n"),
+				setFile("used.txt", "PS_MODE_1\npost_frag_hlsl_MODE_0\n"),
 				{[]string{"a binding"}, changeText("unused.comp.hlsl", "u3", "u4")},
 				setKey("renamed", "shader", "unused", "name"),
 			},
@@ -61,6 +62,18 @@ func TestAnEditFromAnotherStartEqualsACleanBuild(t *testing.T) {
 				setKey(true, "debug"),
 				setKey("1.3", "spirv"),
 			},
+		},
+		"a newer grammar": {
+			start: []keyEdit{
+				setFile("next.spvasm", strings.Replace(assembledKernel, "OpReturn", "!0x0001ea60 OpReturn", 1)),
+				setKey(tomlTable{"source": "next.spvasm", "module": "next"}, "shader", "next"),
+				setKey([]any{0}, "module", "next", "permute", "MODE"), // or a warning would keep it from being passed over
+				setKey(false, "module", "next", "link"),
+				setFile("next.json", `{"instructions": [{"opname": "OpNext", "opcode": 60001}]}`),
+				setKey("next.json", "grammar"),
+				setKey(true, "debug"), // without the grammar, its debug info cannot be taken out
+			},
+			edits: []keyEdit{{[]string{"the grammar"}, changeText("next.json", "60001", "60000")}},
 		},
 		"files that variants share": {
 			start: []keyEdit{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/pipeline/plan"
+	"github.com/shaderbuild/shaderbuild/internal/pipeline/steps"
 	"github.com/shaderbuild/shaderbuild/internal/tools/testkit"
 	"github.com/shaderbuild/shaderbuild/manifest"
 )
@@ -105,5 +106,17 @@ func TestAPlanHoldsWhileTheEntryPointsDo(t *testing.T) {
 		if holds := p.Refresh(now); holds != c.holds || now.Holds(p.Inputs) != c.holds {
 			t.Errorf("after a change to %s, it holds: %v", name, holds)
 		}
+	}
+}
+
+func TestAStepIsKeyedByItsInputAndItsFallback(t *testing.T) {
+	a, b := &plan.Job{Settings: depgraph.Hash{1}}, &plan.Job{Settings: depgraph.Hash{2}}
+	step := steps.Optimize{}
+	keys := map[depgraph.Hash]bool{}
+	for _, job := range []*plan.Job{a.Then(step, nil), a.Then(step, a), a.Then(step, b), b.Then(step, b)} {
+		keys[job.Settings] = true
+	}
+	if len(keys) != 4 {
+		t.Errorf("four jobs have %d keys", len(keys))
 	}
 }

@@ -35,13 +35,14 @@ func onEachFarm(t *testing.T, test func(*testing.T, *Executor)) {
 }
 
 func TestFarmGivesTheLocalBytes(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		testkit.Lacks(t, "a compiler that a farm's machines can run")
+	name := "my shaders/é.hlsl"
+	if runtime.GOOS == "windows" { // our test farm then runs a Windows glslc, whose debug info has é in the code page
+		name = "my shaders/e.hlsl"
 	}
 	sdk := t.TempDir()
 	testkit.Write(t, sdk, map[string]string{"sdk.h": "#define SDK 2\n"})
 	files := map[string]string{
-		"my shaders/é.hlsl": "#include \"../lib/Color.h\"\n#include \"sdk.h\"\n#include \"empty.h\"\n" +
+		name: "#include \"../lib/Color.h\"\n#include \"sdk.h\"\n#include \"empty.h\"\n" +
 			"#ifdef COMPUTED\n#include COMPUTED\n#else\n#include \"late.h\"\n#endif\n" +
 			"float4 main(float4 p : SV_Position) : SV_Target { return p * COLOR * SDK * LATE * N; }\n",
 		"lib/color.h":        "#define COLOR 0.5\r\n",
@@ -58,7 +59,7 @@ func TestFarmGivesTheLocalBytes(t *testing.T) {
 				job := compile.Job{
 					Compiler: c,
 					Language: compile.HLSL,
-					Source:   "my shaders/é.hlsl",
+					Source:   name,
 					Entry:    "main",
 					Stage:    spirv.Fragment,
 					Target:   spirv.Vulkan12,

@@ -51,7 +51,12 @@ func ranSteps(report *build.Report) (text string) {
 func TestQuickCodeRunsAndVerifies(t *testing.T) {
 	for _, c := range compile.Compilers {
 		t.Run(string(c), func(t *testing.T) {
-			p := quickProject(t, c, quickKernel, "")
+			source := quickKernel
+			if c == compile.Glslc { // glslang 16.4 makes invalid code of such a buffer as a parameter
+				source = strings.NewReplacer("RWStructuredBuffer<uint> from, ", "", "from", "data", "data, ", "").
+					Replace(source)
+			}
+			p := quickProject(t, c, source, "")
 			testkit.Same(t, "the steps", ranSteps(p.build(1)), "compile:quick; optimize; ")
 			if text := testkit.Disassemble(t, p.words()); strings.Contains(text, "OpFunctionCall") {
 				t.Errorf("it was not optimized:\n%s", text)

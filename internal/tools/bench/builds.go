@@ -119,19 +119,15 @@ func (b *bench) large() {
 }
 
 func (b *bench) realProjects() {
-	plain := slices.DeleteFunc(slices.Clone(b.projects), func(p project) bool { return p.find != "" || p.heavy })
+	plain := slices.DeleteFunc(slices.Clone(b.projects), func(p project) bool { return p.find+p.peer != "" || p.heavy })
 	for i, p := range plain {
 		if i == 0 {
 			b.table("Real projects")
 		}
 		dir := b.scratch()
 		check(os.CopyFS(dir, os.DirFS(p.dir)))
-		var peers []contender
-		if words := strings.Fields(p.peer); len(words) > 0 {
-			peers = append(peers, contender{name: filepath.Base(words[0]), dir: dir, command: words})
-		}
 		name := fmt.Sprintf("%s, %d jobs", filepath.Base(p.dir), len(jobsOf(dir)))
-		b.raceCold(name+", cold", dir, nil, peers...)
+		b.raceCold(name+", cold", dir, nil)
 		if p.header != "" {
 			b.raceComment(name+", a comment added to "+filepath.Base(p.header), dir, p.header)
 		}

@@ -65,11 +65,11 @@ func main() {
 	}
 	flag.Func("header", "for the last -project, also time a comment edit in `FILE`",
 		last(func(p *project, v string) { p.header = v }))
-	flag.Func("find", "for the last -project, time a save to ready, with an edit to `TEXT` in its -header",
+	flag.Func("find", "for the last -project, time an edit to `TEXT` in its -header",
 		last(func(p *project, v string) { p.find = v }))
 	flag.Func("put", "what takes the place of -find's text, as a `FORMAT` with %d for a number that is new each time",
 		last(func(p *project, v string) { p.put = v }))
-	flag.Func("peer", "for the last -project, also time `COMMAND`, which is split at spaces and must write to peer-out",
+	flag.Func("peer", "race the last -project against `COMMAND`, which is split at spaces and must write to peer-out",
 		last(func(p *project, v string) { p.peer = v }))
 	flag.BoolFunc("heavy", "build the last -project with our optimizer",
 		last(func(p *project, _ string) { p.heavy = true }))

@@ -17,7 +17,7 @@ func (b *bench) ready() {
 	}
 	b.table("Watch mode: from a save to the `ready` event")
 	for _, p := range b.projects {
-		if p.find != "" && !p.heavy {
+		if p.find != "" && !p.heavy && p.peer == "" {
 			b.readyAfterHeaderEdit(p)
 		}
 	}

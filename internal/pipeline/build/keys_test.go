@@ -280,16 +280,19 @@ func (trial *keysTrial) firstStale(t *testing.T) string {
 	builder := build.New(watched.Options)
 	defer builder.Close()
 	watched.session = watch.NewSession(builder, nil, nil)
-	for i, edit := range trial.edits {
-		for _, p := range []*keysProject{plain, watched} {
-			if stale := firstDifference(p.after(), trial.base); stale != "" {
-				return fmt.Sprintf("before %v, watched: %v: %s", edit, p == watched, stale)
-			}
+	for _, p := range []*keysProject{plain, watched} {
+		if stale := firstDifference(p.after(), trial.base); stale != "" {
+			return fmt.Sprintf("at first, watched: %v: %s", p == watched, stale)
+		}
+		for i, edit := range trial.edits {
 			if p == watched && strings.HasPrefix(edit.key(), "-") { // a watcher keeps its flags
 				continue
 			}
 			if stale := firstDifference(p.after(edit), trial.clean[i]); stale != "" {
 				return fmt.Sprintf("after %v, watched: %v: %s", edit, p == watched, stale)
+			}
+			if stale := firstDifference(p.after(), trial.base); stale != "" {
+				return fmt.Sprintf("without %v again, watched: %v: %s", edit, p == watched, stale)
 			}
 		}
 	}

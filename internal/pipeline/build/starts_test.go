@@ -67,7 +67,9 @@ func TestAnEditFromAnotherStartEqualsACleanBuild(t *testing.T) {
 			start: []keyEdit{
 				setFile("next.spvasm", strings.Replace(assembledKernel, "OpReturn", "!0x0001ea60 OpReturn", 1)),
 				setKey(tomlTable{"source": "next.spvasm", "module": "next"}, "shader", "next"),
-				setKey([]any{0}, "module", "next", "permute", "MODE"), // or a warning would keep it from being passed over
+				// With MODE it would get a warning, and so never be passed over.
+				setKey(tomlTable{}, "permute"),
+				setKey(tomlTable{"MODE": 0}, "defines"),
 				setKey(false, "module", "next", "link"),
 				setFile("next.json", `{"instructions": [{"opname": "OpNext", "opcode": 60001}]}`),
 				setKey("next.json", "grammar"),

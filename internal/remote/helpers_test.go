@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -106,7 +105,6 @@ func (p *project) same(e *Executor, job *compile.Job) *compile.Result {
 	testkit.Same(p.t, "the messages", got.Diagnostics.Error(), want.Diagnostics.Error())
 	if string(got.Code) != string(want.Code) || (got.PDB == nil) != (want.PDB == nil) ||
 		got.PDB != nil && got.PDB.Name != want.PDB.Name {
-		os.WriteFile("Z:/tmp/got.spv", got.Code, 0o666)
 		p.t.Fatalf("the farm made %d bytes and this machine %d, which differ", len(got.Code), len(want.Code))
 	}
 	return got

@@ -167,7 +167,23 @@ func (r *Runner) runChecked(ctx context.Context, t task, read *inputs.Reader) (r
 			return raw, err
 		}
 	}
-	return r.run(ctx, t, read)
+	return r.runWithMacros(ctx, t, read)
+}
+
+// runWithMacros runs a job, and runs it again if it needs macros to keep its compiler from a fault.
+func (r *Runner) runWithMacros(ctx context.Context, t task, read *inputs.Reader) (rawResult, error) {
+	raw, err := r.run(ctx, t, read)
+	if err != nil || !t.MayNeedMacros(raw.Raw, read) {
+		return raw, err
+	}
+	text, err := r.run(ctx, newTask(t.tool, t.Job, true), read)
+	if err != nil || text.Failed {
+		return text, err
+	}
+	if mended, needed := t.WithMacros(raw.Raw, text.Output); needed {
+		return r.run(ctx, task{mended, t.tool}, read)
+	}
+	return raw, nil
 }
 
 func (r *Runner) limit(ctx context.Context) (context.Context, context.CancelFunc) {

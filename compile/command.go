@@ -14,6 +14,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/atomicfile"
 	"github.com/shaderbuild/shaderbuild/internal/base/process"
+	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 )
 
 // Launcher runs a command, here or on another machine. An error means that it has no outcome.
@@ -82,8 +83,7 @@ func launchHere(ctx context.Context, c *Command) (*Outcome, error) {
 		Outputs:  c.readOutputs(cmd.Dir),
 	}
 	for name := range filesUnder(top) {
-		fromDir, _ := filepath.Rel(cmd.Dir, name) // both are absolute, under one folder
-		if _, expected := outcome.Outputs[filepath.ToSlash(fromDir)]; !expected && !before[name] {
+		if _, expected := outcome.Outputs[rootpath.From(cmd.Dir, name)]; !expected && !before[name] {
 			outcome.Others = append(outcome.Others, filepath.Base(name))
 		}
 	}

@@ -1,8 +1,6 @@
 package depgraph
 
 import (
-	"path/filepath"
-
 	"github.com/shaderbuild/shaderbuild/internal/base/disk"
 	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 )
@@ -23,8 +21,5 @@ func (s *Snapshot) identify(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if relative, err := filepath.Rel(root, resolved); err == nil {
-		resolved = relative
-	}
-	return s.spell(rootpath.Normalize(resolved)) // macOS keeps the letter case that it was given
+	return s.spell(rootpath.Normalize(rootpath.From(root, resolved))) // macOS keeps the letter case that it was given
 }

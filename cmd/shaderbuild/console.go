@@ -22,6 +22,7 @@ import (
 	"github.com/shaderbuild/shaderbuild/depgraph"
 	"github.com/shaderbuild/shaderbuild/internal/base/diag"
 	"github.com/shaderbuild/shaderbuild/internal/base/disk"
+	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 	"github.com/shaderbuild/shaderbuild/internal/base/source"
 	"github.com/shaderbuild/shaderbuild/internal/generate/describe"
 )
@@ -89,11 +90,7 @@ func (c *console) path(name string) string {
 	if c.root == "" || filepath.IsAbs(name) {
 		return name
 	}
-	name = filepath.Join(c.root, name)
-	if relative, err := filepath.Rel(startDir, name); err == nil {
-		name = relative
-	}
-	return filepath.ToSlash(name)
+	return rootpath.From(startDir, filepath.Join(c.root, name))
 }
 
 // pathForForm gives the name that the reader of the diagnostics needs. Visual Studio starts a relative one at its
@@ -108,10 +105,7 @@ func (c *console) pathForForm(name string) string {
 	if diagnosticsForm == diag.MSVC {
 		return filepath.Clean(name)
 	}
-	if inside, err := filepath.Rel(cmp.Or(disk.Repository(filepath.Dir(name)), startDir), name); err == nil {
-		name = inside
-	}
-	return filepath.ToSlash(name)
+	return rootpath.From(cmp.Or(disk.Repository(filepath.Dir(name)), startDir), name)
 }
 
 func (c *console) paint(severity diag.Severity) string {

@@ -35,10 +35,7 @@ func pinCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var names []string
-			for _, c := range manifest.Tools {
-				names = append(names, string(c))
-			}
+			names := texts(manifest.Tools)
 			progress, finish := newConsole("").downloading("the archive")
 			programs, err := download.Survey(cmd.Context(), folder, args[0], names, progress)
 			if finish(); err != nil {

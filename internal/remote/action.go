@@ -3,7 +3,6 @@ package remote
 import (
 	"math"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/shaderbuild/shaderbuild/compile"
+	"github.com/shaderbuild/shaderbuild/internal/base/rootpath"
 )
 
 // action is a command as the server knows it.
@@ -36,7 +36,7 @@ func (c *config) newAction(cmd *compile.Command, tool *toolFiles, inputs *folder
 
 	// The tool's options say where its libraries are on this machine. There they are all on the search path.
 	args := cmd.Args[len(cmd.Tool.Options):]
-	toolDir := relative(cmd.Dir, toolFolder) + "/"
+	toolDir := rootpath.From(cmd.Dir, toolFolder) + "/"
 	//nolint:staticcheck // older servers read the outputs and the platform from the deprecated fields
 	command := &re.Command{
 		Arguments: append([]string{toolDir + tool.executable}, args...),
@@ -69,13 +69,7 @@ func (c *config) newAction(cmd *compile.Command, tool *toolFiles, inputs *folder
 func placeholders(workingDir string, inputs *folder) []string {
 	var names []string
 	for _, dir := range inputs.leaves("") {
-		names = append(names, relative(workingDir, path.Join(dir, "shaderbuild-placeholder")))
+		names = append(names, rootpath.From(workingDir, path.Join(dir, "shaderbuild-placeholder")))
 	}
 	return names
-}
-
-// relative returns the way from a folder to a path. Both are clean, and start at the same top.
-func relative(dir, to string) string {
-	way, _ := filepath.Rel(dir, to) // there always is one
-	return filepath.ToSlash(way)
 }

@@ -117,10 +117,7 @@ func (w withManifest) Read(name string) ([]byte, error) {
 }
 
 func (d *drafter) relative(name string) string {
-	if inside, err := filepath.Rel(d.Root, name); err == nil && filepath.IsAbs(name) {
-		name = inside
-	}
-	return rootpath.Normalize(name)
+	return rootpath.Normalize(rootpath.From(d.Root, name))
 }
 
 func (d *drafter) relativeAll(names []string) (list []string) {
@@ -160,8 +157,7 @@ func (d *drafter) listFiles() error {
 		start := d.files.OSPath(folder) + "/"
 		err := filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
 			name := strings.ToLower(filepath.Base(path))
-			inside, _ := filepath.Rel(start, path) // path is under start
-			file := rootpath.Join(folder, inside)
+			file := rootpath.Join(folder, rootpath.From(start, path))
 			switch {
 			case path == start:
 				return err

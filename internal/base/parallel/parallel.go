@@ -3,9 +3,8 @@ package parallel
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Each calls do for each index below n, on as many goroutines as there are CPUs.
@@ -15,32 +14,25 @@ func Each(n int, do func(i int) error) error { return Limited(n, runtime.GOMAXPR
 // limit goroutines. After an error it starts no more. It returns the error of
 // the lowest index, so the outcome does not depend on timing.
 func Limited(n, limit int, do func(i int) error) error {
-	type failure struct {
-		index int
-		err   error
-	}
 	var next atomic.Int64
-	var group errgroup.Group
-	failures := make([]failure, min(n, limit))
-	for g := range failures {
-		group.Go(func() error {
+	var group sync.WaitGroup
+	errs := make([]error, n)
+	for range min(n, limit) {
+		group.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := do(i); err != nil {
+				if errs[i] = do(i); errs[i] != nil {
 					next.Store(int64(n))
-					failures[g] = failure{i, err}
-					return err
 				}
 			}
-			return nil
 		})
 	}
-	first := failure{n, group.Wait()}
-	for _, f := range failures {
-		if f.err != nil && f.index < first.index {
-			first = f
+	group.Wait()
+	for _, err := range errs { // cmp.Or cannot compare an error that is a list
+		if err != nil {
+			return err
 		}
 	}
-	return first.err
+	return nil
 }
 
 // For is [Each] for steps that cannot fail.

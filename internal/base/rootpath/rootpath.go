@@ -37,6 +37,15 @@ func Join(dir, name string) string {
 	return Normalize(strings.TrimSuffix(Normalize(dir), "/") + "/" + name)
 }
 
+// From returns the way from a folder to a path, with forward slashes. Where there is none, as from another drive,
+// it returns the path.
+func From(dir, name string) string {
+	if way, err := filepath.Rel(dir, name); err == nil {
+		name = way
+	}
+	return filepath.ToSlash(name)
+}
+
 // Dir returns the folder of a path in the form of [Normalize].
 func Dir(name string) string {
 	dir, _ := path.Split(name)

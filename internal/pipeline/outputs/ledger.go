@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -73,7 +72,7 @@ func (e entry) unaltered(files *depgraph.Snapshot) bool {
 
 // readLedger returns an empty ledger if there is none, or only a damaged one.
 func readLedger(root, out string) (ledger, error) {
-	hash := sha256.Sum256([]byte(wayBack(rootpath.OSPath(root, out), root) + "\x00" + out))
+	hash := sha256.Sum256([]byte(rootpath.From(rootpath.OSPath(root, out), root) + "\x00" + out))
 	tag := hex.EncodeToString(hash[:4])
 	path := StatePath(out, ledgerPrefix+tag+".json")
 
@@ -82,7 +81,7 @@ func readLedger(root, out string) (ledger, error) {
 	l.tag = tag
 	l.file = depgraph.Dep{Kind: depgraph.Binary, Path: path}
 	realOut, _ := disk.RealPath(rootpath.OSPath(root, out)) // it exists before the ledger is written
-	l.Project = wayBack(realOut, root)
+	l.Project = rootpath.From(realOut, root)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return l, nil
@@ -91,15 +90,6 @@ func readLedger(root, out string) (ledger, error) {
 	}
 	l.file.Hash = sha256.Sum256(data)
 	return l, err
-}
-
-// wayBack returns the path from an output folder to a project's.
-func wayBack(out, root string) string {
-	back, err := filepath.Rel(out, root)
-	if err != nil {
-		back = root
-	}
-	return filepath.ToSlash(back)
 }
 
 func decodeLedger(data []byte) (l ledger) {

@@ -3,7 +3,6 @@ package editor
 
 import (
 	"maps"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -71,7 +70,7 @@ func SettingsOf(p *plan.Plan, variant, root, dir string) (Settings, error) {
 	}
 	for _, folder := range folders {
 		if !rootpath.IsAbs(folder) {
-			folder = relative(dir, filepath.Join(root, folder))
+			folder = rootpath.From(dir, filepath.Join(root, folder))
 		}
 		s.Include = append(s.Include, folder)
 	}
@@ -98,12 +97,4 @@ func jobsOf(p *plan.Plan, variant string) (jobs []*compile.Job, _ error) {
 		}
 	}
 	return jobs, nil
-}
-
-// relative returns the path from dir to a folder, or on another drive the absolute one.
-func relative(dir, folder string) string {
-	if inside, err := filepath.Rel(dir, folder); err == nil {
-		folder = inside
-	}
-	return path.Clean(filepath.ToSlash(folder))
 }

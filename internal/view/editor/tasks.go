@@ -1,5 +1,7 @@
 package editor
 
+import "github.com/shaderbuild/shaderbuild/internal/base/rootpath"
+
 // The lines of shaderbuild that a task of VS Code reads. The expressions mean the same in JavaScript and in Go.
 const (
 	beginsPattern = `^\d\d:\d\d:\d\d building$`
@@ -32,7 +34,7 @@ func Tasks(root, dir string) any {
 			"type":           "process",
 			"command":        "shaderbuild",
 			"args":           []string{command, "--diagnostics", "msvc", "--quiet"},
-			"options":        object{"cwd": "${workspaceFolder}/" + relative(dir, root)},
+			"options":        object{"cwd": "${workspaceFolder}/" + rootpath.From(dir, root)},
 			"group":          "build",
 			"isBackground":   isBackground,
 			"problemMatcher": matchers,

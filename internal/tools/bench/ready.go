@@ -89,8 +89,9 @@ func (w *watched) editor(p project) func() {
 	if !bytes.Contains(original, []byte(p.find)) {
 		log.Panicf("%s does not have %q", p.header, p.find)
 	}
+	count := 0 // it stays small, since a half cannot tell 1.2266 from 1.2267
 	return func() {
-		edits++
-		w.replace(bytes.Replace(original, []byte(p.find), fmt.Appendf(nil, p.put, edits), 1))
+		count++
+		w.replace(bytes.Replace(original, []byte(p.find), fmt.Appendf(nil, p.put, count), 1))
 	}
 }

@@ -19,10 +19,14 @@ func (b *bench) ours(dir string) contender {
 // raceCold starts every run with no outputs and an empty cache.
 func (b *bench) raceCold(name, dir string, flags []string, peers ...contender) {
 	writeNinja(dir)
+	b.raceColdAgainst(name, dir, flags, append(peers, ninja(dir))...) // last, so that its outputs stay
+}
+
+// raceColdAgainst is raceCold against just the peers given.
+func (b *bench) raceColdAgainst(name, dir string, flags []string, peers ...contender) {
 	ours := b.ours(dir)
 	ours.command = append(ours.command, flags...)
 	ours.prepare = func() { b.remove(filepath.Join(dir, "our-out"), filepath.Join(b.dir, "cache")) }
-	peers = append(peers, ninja(dir)) // last, so that its outputs stay
 	for i := range peers {
 		peers[i].prepare = func() { b.remove(filepath.Join(dir, "peer-out")) }
 	}

@@ -19,9 +19,7 @@ func (b *bench) engines() {
 		check(os.CopyFS(dir, os.DirFS(p.dir)))
 		writeNinja(dir) // for a tree whose old step is only its compilers' commands
 		ours, old := b.ours(dir), contender{name: "old step", dir: dir, command: strings.Fields(p.peer)}
-		ours.prepare = func() { b.remove(filepath.Join(dir, "our-out"), filepath.Join(b.dir, "cache")) }
-		old.prepare = func() { b.remove(filepath.Join(dir, "peer-out")) }
-		b.row(filepath.Base(p.dir)+", cold", b.race(ours, old)...)
+		b.raceColdAgainst(filepath.Base(p.dir)+", cold", dir, nil, old)
 		if p.find == "" {
 			continue
 		}
